@@ -1,0 +1,1 @@
+"""The MicroPython sources that run on the board."""

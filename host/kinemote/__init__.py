@@ -1,0 +1,1 @@
+"""Turn an ESP32 or RP2040 with an IMU into an activity-recognising wearable."""

@@ -1,0 +1,3 @@
+from kinemote.cli import main
+
+main()

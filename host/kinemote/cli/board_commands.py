@@ -1,0 +1,5 @@
+"""Commands that talk to a board."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,63 @@
+"""What commands share when they write to a terminal, a pipe or a CSV file."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from kinemote.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a label or file name cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def csv_cell(text: str) -> str:
+    """Keep a label or file name from being run as a formula by a spreadsheet."""
+    text = printable(text)
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that takes text literally: no markup, emoji codes or highlighting."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Show one bar per task on standard error, when that is a terminal."""
+    import rich.progress as bars
+
+    screen = console(stderr=True)
+    tasks: dict[str, bars.TaskID] = {}
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        console=screen,
+        transient=True,
+        disable=not screen.is_terminal,
+    ) as display:
+
+        def report(task: str, done: int, total: int) -> None:
+            if task not in tasks:
+                tasks[task] = display.add_task(printable(task))
+            display.update(tasks[task], completed=done, total=total)
+
+        yield report
