@@ -1,0 +1,90 @@
+"""AdaBoost.M1 (Freund and Schapire, 1996) over pruned entropy trees."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
+
+from .base import ClassWeight, ScoringClassifier, Seed, check_count, moments
+from .tree import Tree, prune
+
+MIN_LEAF_WEIGHT = 2  # in rows, as in C4.5
+
+
+class AdaBoostM1Classifier(ScoringClassifier):
+    """Up to `n_estimators` trees, each with a vote of `log((1 - error) / error)`.
+
+    Each split tries `max_features` random columns, as in scikit-learn's trees; None tries all,
+    as C4.5 does. Boosting ends early at a tree with no error, or with an error of a half or more,
+    which is dropped unless it is the first.
+
+    Fitted: `trees_`, a list of `Tree`; `estimator_weights_` and `estimator_errors_` (trees,).
+
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> AdaBoostM1Classifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_leaf_nodes: int | None = None,
+        max_features: float | str | None = "sqrt",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_leaf_nodes = max_leaf_nodes
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        check_count("n_estimators", self.n_estimators)
+        rows, codes = self._training_rows(X, y)
+        # scikit-learn's trees work in float32 and take values within 1e-7 for equal.
+        offset, scale = moments(rows)
+        inputs = np.asfortranarray((rows - offset) / scale, dtype=np.float32)
+        grower = DecisionTreeClassifier(
+            criterion="entropy",
+            max_leaf_nodes=self.max_leaf_nodes,
+            max_features=self.max_features,
+            min_weight_fraction_leaf=min(0.5, (MIN_LEAF_WEIGHT - 1e-6) / len(rows)),
+            random_state=check_random_state(self.random_state),
+        )
+        weights = self._row_weights(codes)
+        self.trees_: list[Tree] = []
+        errors: list[float] = []
+        for _ in range(self.n_estimators):
+            tree = prune(grower.fit(inputs, codes, sample_weight=weights).tree_, offset, scale)
+            wrong = tree.predict(rows) != codes
+            error = weights[wrong].sum() / weights.sum()
+            if error < 0.5 or not errors:
+                self.trees_.append(tree)
+                errors.append(error)
+            if not 0 < error < 0.5:
+                break
+            weights = np.where(wrong, weights, weights * error / (1 - error))
+            weights /= weights.mean()
+        self.estimator_errors_ = np.array(errors)
+        finite = np.where(self.estimator_errors_ > 0, errors, 0.5 / len(rows))
+        self.estimator_weights_ = np.log((1 - finite) / finite) if errors[0] < 0.5 else np.ones(1)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Each class's share of the votes, shaped (rows, classes)."""
+        return self.class_scores(X) / self.estimator_weights_.sum()
+
+    def search_space(self, X: np.ndarray) -> dict[str, Any]:
+        """What `QPSOSearchCV` tunes by default."""
+        return {"max_features": (0.02, 1.0)}
+
+    def _score_block(self, X: np.ndarray) -> np.ndarray:
+        votes = np.zeros((len(X), len(self.classes_)))
+        for tree, vote in zip(self.trees_, self.estimator_weights_, strict=True):
+            votes[np.arange(len(X)), tree.predict(X)] += vote
+        return votes

@@ -1,0 +1,146 @@
+"""The reduced-kernel extreme learning machine."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_random_state
+
+from .base import ClassWeight, Seed, check_choice, check_count, check_positive, rescale
+from .kmeans import class_kmeans
+from .network import NetworkClassifier, solve_penalised
+
+KERNELS = ("rbf", "linear", "polynomial", "sigmoid", "wavelet")
+MAX_FRACTION_CENTRES = 2000  # keeps the default's time linear in the rows
+MAX_CENTRES = 20_000  # a 3.2 GB matrix
+
+
+class RKELMClassifier(NetworkClassifier):
+    """Ridge regression, with penalty `1 / C`, on a kernel between each row and a few centres.
+
+    With d the distance and p the dot product between a row and a centre, `kernel` is
+    rbf: `exp(-gamma d²)`; linear: `p`; polynomial: `(gamma p + coef0) ** degree`;
+    sigmoid: `tanh(gamma p + coef0)`; or wavelet: `cos(frequency sqrt(gamma) d) exp(-gamma d²)`.
+    `gamma="scale"` is one over the summed variances of the columns.
+
+    `centres` is "kmeans" (within each class), "random" (rows; Deng's RKELM), "all" (Huang's
+    KELM) or an array in the units of X. `n_centres` is a count, or a fraction of the rows that
+    yields at most 2,000.
+
+    Fitted: `centres_` (centres, features), in the units of `(X - offset_) / scale_`; `gamma_`;
+    `coef_` (centres, classes).
+
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> RKELMClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        gamma: float | str = "scale",
+        C: float = 1000.0,
+        n_centres: float = 0.1,
+        centres: str | ArrayLike = "kmeans",
+        degree: int = 2,
+        coef0: float = 1.0,
+        frequency: float = 1.0,
+        standardise: bool = True,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.C = C
+        self.n_centres = n_centres
+        self.centres = centres
+        self.degree = degree
+        self.coef0 = coef0
+        self.frequency = frequency
+        self.standardise = standardise
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        inputs, codes = self._place_centres(X, y)
+        self._fit_output(lambda block: self._geometry(inputs[block]), codes)
+        return self
+
+    def _place_centres(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        check_choice("kernel", self.kernel, KERNELS)
+        inputs, codes = self._training_inputs(X, y)
+        self._spread = float(inputs.var(axis=0).sum()) or 1.0
+        if not isinstance(self.centres, str):
+            given = check_array(self.centres, dtype=np.float64, input_name="centres")
+            if given.shape[1] != inputs.shape[1]:
+                raise ValueError(f"centres has {given.shape[1]} columns and X {inputs.shape[1]}.")
+            self.centres_ = rescale(given, self.offset_, self.scale_)
+            return inputs, codes
+        check_choice("centres", self.centres, ("kmeans", "random", "all"))
+        count = len(inputs) if self.centres == "all" else self._centre_count(len(inputs))
+        if count > MAX_CENTRES:
+            raise ValueError(
+                f"{count} centres are past the limit of {MAX_CENTRES}; "
+                "use centres='kmeans' with a smaller n_centres."
+            )
+        rng = check_random_state(self.random_state)
+        if self.centres == "kmeans":
+            self.centres_ = class_kmeans(inputs, codes, count, rng)
+        elif self.centres == "random":
+            self.centres_ = inputs[rng.choice(len(inputs), count, replace=False)]
+        else:
+            self.centres_ = inputs
+        return inputs, codes
+
+    def _centre_count(self, rows: int) -> int:
+        check_positive("n_centres", self.n_centres)
+        if isinstance(self.n_centres, Integral):
+            return min(int(self.n_centres), rows)
+        if self.n_centres > 1:
+            raise ValueError(f"n_centres must be an int or a fraction, not {self.n_centres!r}.")
+        return max(min(round(self.n_centres * rows), MAX_FRACTION_CENTRES), len(self.classes_))
+
+    def _fit_output(self, geometry: Callable[[slice], np.ndarray], codes: np.ndarray) -> None:
+        check_positive("C", self.C)
+        check_count("degree", self.degree)
+        if self.gamma != "scale":
+            check_positive("gamma, unless it is 'scale',", self.gamma)
+        self.gamma_ = 1 / self._spread if self.gamma == "scale" else float(self.gamma)
+        if isinstance(self.centres, str) and self.centres == "all":
+            roots = np.sqrt(self._row_weights(codes))[:, None]
+            kernel = self._kernel(geometry(slice(None))) * roots
+            kernel *= roots.T
+            targets = np.eye(len(self.classes_))[codes] * roots
+            self.coef_ = roots * solve_penalised(kernel, 1 / self.C, targets)
+        else:
+            self.coef_ = self._ridge(lambda block: self._kernel(geometry(block)), codes, 1 / self.C)
+
+    def _geometry(self, inputs: np.ndarray) -> np.ndarray:
+        """Squared distances or dot products to the centres, whichever the kernel takes."""
+        if self.kernel not in ("rbf", "wavelet"):
+            return inputs @ self.centres_.T
+        squares = inputs @ (-2 * self.centres_.T)
+        squares += np.einsum("ij,ij->i", inputs, inputs)[:, None]
+        squares += np.einsum("ij,ij->i", self.centres_, self.centres_)
+        return squares
+
+    def _kernel(self, geometry: np.ndarray) -> np.ndarray:
+        match self.kernel:
+            case "rbf":
+                exponents = geometry * -self.gamma_
+                return np.exp(exponents, out=exponents)
+            case "wavelet":
+                squares = np.abs(geometry * self.gamma_)
+                return np.cos(self.frequency * np.sqrt(squares)) * np.exp(-squares)
+            case "polynomial":
+                return (self.gamma_ * geometry + self.coef0) ** self.degree
+            case "sigmoid":
+                return np.tanh(self.gamma_ * geometry + self.coef0)
+        return geometry
+
+    def _hidden(self, inputs: np.ndarray) -> np.ndarray:
+        return self._kernel(self._geometry(inputs))
