@@ -111,13 +111,14 @@ class ScoringClassifier(ClassifierMixin, TableEstimator):
         return self.classes_[best]
 
 
-class RankingSelector(SelectorMixin, TableEstimator):
-    """A selector that keeps the `n_features` highest `scores_`, or those above a floor."""
+class Selector(SelectorMixin, TableEstimator):
+    """A selector that scores each column in `scores_` and lists those it keeps in `selected_`."""
 
     n_features: int | None
     scores_: np.ndarray
 
     def _keep_best(self, floor: float) -> None:
+        """Keep the `n_features` highest scores or, by default, those above `floor`."""
         wanted = self.n_features or max(1, np.count_nonzero(self.scores_ > floor))
         self.selected_ = np.argsort(-self.scores_, kind="stable")[:wanted]
 
