@@ -13,3 +13,5 @@ class ReadOptions:
     gyro_unit: str | None = None
     columns: str | None = None
     spans: Path | None = None
+    gyro: bool = True
+    """False leaves any gyroscope unread, as `--columns gyro=none` does."""
