@@ -1,0 +1,1 @@
+"""Boards: their descriptions, what goes on them, and the serial link to them."""

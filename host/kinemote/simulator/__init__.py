@@ -1,0 +1,1 @@
+"""The firmware on the unix port of MicroPython, with models of the chips around it."""
