@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 
-from .base import ClassWeight, ScoringClassifier, Seed, check_count, moments
+from .base import ClassWeight, ScoringClassifier, Seed, check_count, mean_and_range
 from .tree import Tree, prune
 
 MIN_LEAF_WEIGHT = 2  # in rows, as in C4.5
@@ -47,7 +47,7 @@ class AdaBoostM1Classifier(ScoringClassifier):
         check_count("n_estimators", self.n_estimators)
         rows, codes = self._training_rows(X, y)
         # scikit-learn's trees work in float32 and take values within 1e-7 for equal.
-        offset, scale = moments(rows)
+        offset, scale = mean_and_range(rows)
         inputs = np.asfortranarray((rows - offset) / scale, dtype=np.float32)
         grower = DecisionTreeClassifier(
             criterion="entropy",

@@ -35,18 +35,12 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
-def moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and deviation, NaN aside. A constant column's deviation is 1."""
-    first = np.nan_to_num(np.fmin.reduce(X))  # shifting by it makes constants exactly zero
-    centred = X - first
-    missing = np.isnan(centred)
-    counts = np.maximum(len(X) - missing.sum(axis=0), 1)
-    centred[missing] = 0
-    mean = centred.sum(axis=0) / counts
-    centred -= mean
-    centred[missing] = 0
-    deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / counts)
-    return first + mean, np.where(deviation > 0, deviation, 1.0)
+def mean_and_range(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and range, NaN aside. A constant column's range is 1."""
+    low, high = np.nan_to_num(np.fmin.reduce(X)), np.nan_to_num(np.fmax.reduce(X))
+    known = ~np.isnan(X)
+    mean = X.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    return mean.clip(low, high), np.where(high > low, high - low, 1.0)
 
 
 def rescale(X: np.ndarray, offset: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -9,8 +9,6 @@ from sklearn.utils import check_random_state
 from .base import ClassWeight, Seed, check_count, check_positive
 from .network import NetworkClassifier, sigmoid
 
-ROW_LENGTH = 2.0
-
 
 class ELMClassifier(NetworkClassifier):
     """`n_nodes` sigmoid nodes drawn from [-1, 1], and ridge output weights with penalty `1 / C`.
@@ -41,7 +39,7 @@ class ELMClassifier(NetworkClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         check_count("n_nodes", self.n_nodes)
         check_positive("C", self.C)
-        inputs, codes = self._training_inputs(X, y, ROW_LENGTH)
+        inputs, codes = self._training_inputs(X, y)
         rng = check_random_state(self.random_state)
         self.weights_ = rng.uniform(-1, 1, (inputs.shape[1], self.n_nodes))
         self.biases_ = rng.uniform(-1, 1, self.n_nodes)

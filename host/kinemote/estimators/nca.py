@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.utils import check_random_state
 
-from .base import Seed, Selector, moments, rescale
+from .base import Seed, Selector, mean_and_range, rescale
 
 PENALTIES = (3e-3, 1e-3, 3e-4, 1e-4)
 ANCHORS, REFERENCES = 32, 256
@@ -42,13 +42,13 @@ class NCASelector(Selector):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         self._check_n_features()
         rows, codes = self._training_rows(X, y)
-        self.offset_, self.scale_ = moments(rows)
+        self.offset_, self.scale_ = mean_and_range(rows)
         inputs = rescale(rows, self.offset_, self.scale_).astype(np.float32)
         owners = (
             np.arange(len(rows)) if groups is None else np.unique(groups, return_inverse=True)[1]
         )
         self.penalty_ = 1e-3 if self.penalty == "auto" else self.penalty
-        start = np.full(rows.shape[1], np.sqrt(10 / rows.shape[1]), np.float32)
+        start = np.full(rows.shape[1], np.sqrt(40 / rows.shape[1]), np.float32)
         self.scores_ = np.abs(
             self._ascend(_weighted_l1, start, inputs, codes, owners, self.penalty_)
         )

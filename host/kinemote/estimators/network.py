@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.utils import gen_batches
 
-from .base import BLOCK_ROWS, ScoringClassifier, moments, rescale
+from .base import BLOCK_ROWS, ScoringClassifier, mean_and_range, rescale
+
+ROW_LENGTH = 2.0  # sigmoids with weights in [-1, 1] are then neither linear nor saturated
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
@@ -31,22 +33,23 @@ class NetworkClassifier(ScoringClassifier):
     def _score_block(self, X: np.ndarray) -> np.ndarray:
         return self._hidden(rescale(X, self.offset_, self.scale_)) @ self.coef_
 
-    def _training_inputs(
-        self, X: ArrayLike, y: ArrayLike, length: float | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _training_inputs(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Set `offset_` and `scale_`; return the scaled rows and their class indices.
 
-        Standardised columns have a deviation of one or, given `length`, the deviation that makes
-        it the root-mean-square length of a row.
+        Standardising centres the columns and gives them all one range, that at which a row's
+        root-mean-square length is `ROW_LENGTH`.
         """
         rows, codes = self._training_rows(X, y)
         width = rows.shape[1]
+        self.offset_, self.scale_ = (
+            mean_and_range(rows) if self.standardise else (np.zeros(width), np.ones(width))
+        )
+        inputs = rescale(rows, self.offset_, self.scale_)
         if self.standardise:
-            self.offset_, self.scale_ = moments(rows)
-            self.scale_ *= np.sqrt(width) / length if length else 1
-        else:
-            self.offset_, self.scale_ = np.zeros(width), np.ones(width)
-        return rescale(rows, self.offset_, self.scale_), codes
+            excess = np.linalg.norm(inputs) / np.sqrt(len(rows)) / ROW_LENGTH or 1.0
+            inputs /= excess
+            self.scale_ *= excess
+        return inputs, codes
 
     def _ridge(
         self, hidden: Callable[[slice], np.ndarray], codes: np.ndarray, penalty: float

@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import check_random_state
 
-from .base import Seed, Selector, check_count, moments, rescale
-
-CACHE_VALUES = 2**16  # float32 values in a block, so that two blocks stay in the L2 cache
+from .base import Seed, Selector, check_count, mean_and_range, rescale
+from .neighbours import manhattan, mean_gap
 
 
 class ReliefFSelector(Selector):
@@ -45,23 +44,18 @@ class ReliefFSelector(Selector):
         check_count("n_neighbors", self.n_neighbors)
         check_count("max_rows", self.max_rows)
         rows, codes = self._training_rows(X, y)
-        span = np.fmax.reduce(rows) - np.fmin.reduce(rows)
-        inputs = rescale(rows, moments(rows)[0], np.where(span > 0, span, 1)).astype(np.float32)
+        inputs = rescale(rows, *mean_and_range(rows)).astype(np.float32)
         priors = np.bincount(codes) / len(codes)
         classes = [self._sample(inputs[codes == code], share) for code, share in enumerate(priors)]
 
         self.scores_ = np.zeros(rows.shape[1])
         for a, b in combinations_with_replacement(range(len(classes)), 2):
             distances = manhattan(classes[a], classes[b])
-            if a == b:
-                np.fill_diagonal(distances, np.inf)
-                hits = min(self.n_neighbors, len(distances) - 1)
-                self.scores_ -= priors[a] * _mean_gap(classes[a], classes[a], distances, hits)
-                continue
-            for own, other, between in ((a, b, distances), (b, a, distances.T)):
-                misses = min(self.n_neighbors, len(classes[other]))
-                gap = _mean_gap(classes[own], classes[other], between, misses)
-                self.scores_ += priors[own] * priors[other] / (1 - priors[own]) * gap
+            for own, other in {(a, b), (b, a)}:
+                between = distances if own == a else distances.T
+                gap = mean_gap(classes[own], classes[other], between, self.n_neighbors)
+                share = -1 if own == other else priors[other] / (1 - priors[own])
+                self.scores_ += priors[own] * share * gap
         self._keep_best(floor=0)
         return self
 
@@ -71,35 +65,3 @@ class ReliefFSelector(Selector):
         if count >= len(members):
             return members
         return members[check_random_state(self.random_state).permutation(len(members))[:count]]
-
-
-def manhattan(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Distances shaped (len(a), len(b)), from `|x - y| = 2 max(x, y) - x - y`.
-
-    That is one vectorised pass and one BLAS sum over blocks that stay in cache.
-    """
-    maxima = np.empty((len(a), len(b)), np.float32)
-    twos = np.full(a.shape[1], 2, np.float32)
-    for block in gen_batches(len(b), max(1, CACHE_VALUES // a.shape[1])):
-        part = b[block]
-        scratch = np.empty_like(part)
-        for index in range(block.stop if a is b else len(a)):
-            np.dot(np.maximum(part, a[index], out=scratch), twos, out=maxima[index, block])
-        if a is b:
-            maxima[block, : block.start] = maxima[: block.start, block].T
-    maxima -= a.sum(axis=1)[:, None]
-    maxima -= b.sum(axis=1)
-    return maxima
-
-
-def _mean_gap(rows: np.ndarray, others: np.ndarray, distances: np.ndarray, k: int) -> np.ndarray:
-    """Each feature's mean absolute difference between a row and its `k` nearest `others`."""
-    total = np.zeros(rows.shape[1])
-    if k == 0:
-        return total
-    for block in gen_batches(len(rows), max(1, CACHE_VALUES // rows.shape[1])):
-        nearest = np.argpartition(distances[block], k - 1, axis=1)[:, :k]
-        gaps = others[nearest]
-        gaps -= rows[block, None]
-        total += np.abs(gaps, out=gaps).sum(axis=1).sum(axis=0)
-    return total / (k * len(rows))

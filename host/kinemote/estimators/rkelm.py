@@ -23,7 +23,7 @@ class RKELMClassifier(NetworkClassifier):
     With d the distance and p the dot product between a row and a centre, `kernel` is
     rbf: `exp(-gamma d²)`; linear: `p`; polynomial: `(gamma p + coef0) ** degree`;
     sigmoid: `tanh(gamma p + coef0)`; or wavelet: `cos(frequency sqrt(gamma) d) exp(-gamma d²)`.
-    `gamma="scale"` is one over the summed variances of the columns.
+    `gamma="scale"` is `1 / (2 v)`, v being the summed variances of the columns.
 
     `centres` is "kmeans" (within each class), "random" (rows; Deng's RKELM), "all" (Huang's
     KELM) or an array in the units of X. `n_centres` is a count, or a fraction of the rows that
@@ -109,7 +109,7 @@ class RKELMClassifier(NetworkClassifier):
         check_count("degree", self.degree)
         if self.gamma != "scale":
             check_positive("gamma, unless it is 'scale',", self.gamma)
-        self.gamma_ = 1 / self._spread if self.gamma == "scale" else float(self.gamma)
+        self.gamma_ = 0.5 / self._spread if self.gamma == "scale" else float(self.gamma)
         if isinstance(self.centres, str) and self.centres == "all":
             roots = np.sqrt(self._row_weights(codes))[:, None]
             kernel = self._kernel(geometry(slice(None))) * roots

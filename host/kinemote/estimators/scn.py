@@ -11,7 +11,6 @@ from sklearn.utils import check_random_state
 from .base import ClassWeight, Seed, check_count, check_positive
 from .network import NetworkClassifier, sigmoid
 
-ROW_LENGTH = 2.0
 SLACKS = 10.0 ** -np.arange(1, 7)  # 1 - r, as r is relaxed from 0.9 to 0.999999
 BATCH_VALUES = 2**21  # candidates' outputs computed by one matrix product
 
@@ -99,7 +98,7 @@ class SCNClassifier(NetworkClassifier):
         check_positive("alpha", self.alpha, or_zero=True)
         check_positive("tol", self.tol, or_zero=True)
         check_positive("the least of scales", min(self.scales, default=None))
-        inputs, codes = self._training_inputs(X, y, ROW_LENGTH)
+        inputs, codes = self._training_inputs(X, y)
         roots = np.sqrt(self._row_weights(codes))
         ridge = self._solver(np.eye(len(self.classes_))[:, codes] * roots)
         columns = np.vstack([inputs.T, np.ones(len(inputs))], dtype=np.float32)
