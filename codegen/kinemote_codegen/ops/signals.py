@@ -1,0 +1,224 @@
+"""Operations that give a signal: one value per time step."""
+
+import numpy as np
+
+from kinemote_codegen.op import Ints, Job, Op, Value, fits, operation, require, shifted
+
+
+@operation
+class Samples(Op):
+    """The program's input: `length` steps of `channels` interleaved 16-bit counts.
+
+    Every `Channel` averages 2 ** `halvings` consecutive steps into one.
+    """
+
+    length: int
+    channels: int
+    halvings: int
+
+    @property
+    def size(self) -> int:
+        return self.length * self.channels
+
+    def peaks(self) -> list[int]:
+        require(self.length > 0 and 0 < self.size <= 2**15, "the input is empty or too long")
+        require(0 <= self.halvings <= 4, "at most 16 steps can be averaged")
+        return [2**15] * self.size
+
+    def cycles(self) -> int:
+        return 0
+
+
+@operation
+class Channel(Op):
+    """One channel of the samples, at their reduced rate."""
+
+    samples: Value
+    index: int
+
+    code_bytes = 200
+    tail_bytes = 80
+    template = """
+        {% set steps, channels = 2 ** op.layout.halvings, op.layout.channels %}
+        v = {{ field(0) }} + int(samples)
+        {% call(k) sweep([("v", "int", 2 * steps * channels)]) %}
+        p[{{ k }}] = (
+        {%- for step in range(steps) -%}
+        {{ " + " if step }}{{ signed16("ptr16(v)[%d]" % ((k * steps + step) * channels)) }}
+        {%- endfor -%}
+        ){{ " >> %d" % op.layout.halvings if steps > 1 }}
+        {% endcall %}
+        """
+
+    @property
+    def layout(self) -> Samples:
+        layout = self.samples.op
+        require(isinstance(layout, Samples) and self.samples == layout.all, "no samples to read")
+        assert isinstance(layout, Samples)
+        return layout
+
+    @property
+    def unroll(self) -> int:  # type: ignore[override]
+        return max(1, 4 >> self.layout.halvings)
+
+    @property
+    def size(self) -> int:
+        return self.layout.length >> self.layout.halvings
+
+    def run(self, samples: Ints) -> Ints:
+        halvings = self.layout.halvings
+        own = samples[self.index :: self.layout.channels][: self.size << halvings]
+        return own.reshape(self.size, 1 << halvings, -1).sum(1, dtype=own.dtype) >> halvings
+
+    def peaks(self) -> list[int]:
+        require(0 <= self.index < self.layout.channels, f"there is no channel {self.index}")
+        return [self.samples.peak] * self.size
+
+    def cycles(self) -> int:
+        return 70 + self.sweep_cycles((14 << self.layout.halvings) - 1, 19)
+
+    def jobs(self) -> list[Job]:
+        return [[self.all, self.all, 2 * self.index]]
+
+
+class _ThreeSignals(Op):
+    """A signal made step by step from three signals and a scalar for each."""
+
+    signals: tuple[Value, ...]
+    scalars: tuple[Value, ...]
+
+    @property
+    def size(self) -> int:
+        return self.signals[0].length
+
+    def pairs(self) -> list[tuple[int, int]]:
+        require([value.length for value in self.signals] == [self.size] * 3, "need three signals")
+        require([value.length for value in self.scalars] == [1] * 3, "need three scalars")
+        return [(x.peak, s.peak) for x, s in zip(self.signals, self.scalars, strict=True)]
+
+    def jobs(self) -> list[Job]:
+        return [[self.all, *self.signals, *self.scalars]]
+
+
+_THREE_SIGNALS = """
+        y = {{ at(field(0)) }}
+        z = {{ at(field(1)) }}
+        a = {{ scalar(field(2)) }}
+        b = {{ scalar(field(3)) }}
+        c = {{ scalar(field(4)) }}
+        {% set pointers = [("y", "ptr32", 4), ("z", "ptr32", 4), ("out", "ptr32", 4)] %}"""
+
+
+@operation
+class Mix(_ThreeSignals):
+    """The sum of three signals, each times its scalar over 512."""
+
+    signals: tuple[Value, ...]
+    scalars: tuple[Value, ...]
+
+    unroll = 2
+    code_bytes = 300
+    tail_bytes = 100
+    template = (
+        _THREE_SIGNALS
+        + """
+        {% call(k) sweep(pointers) %}
+        v = a
+        v = {{ load("p[%d]" % k) }} * v
+        v = {{ load("y[%d]" % k) }} * b + v
+        out[{{ k }}] = ({{ load("z[%d]" % k) }} * c + v) >> 9
+        {% endcall %}
+        """
+    )
+
+    def run(self, signals: Ints, scalars: Ints) -> Ints:
+        return np.einsum("ctn,cn->tn", signals.reshape(3, self.size, -1), scalars) >> 9
+
+    def peaks(self) -> list[int]:
+        return [shifted(sum(x * weight for x, weight in self.pairs()), 9)] * self.size
+
+    def cycles(self) -> int:
+        return 130 + self.sweep_cycles(48, 35)
+
+
+@operation
+class Magnitude(_ThreeSignals):
+    """The summed distances of three signals from their scalars."""
+
+    signals: tuple[Value, ...]
+    scalars: tuple[Value, ...]
+
+    code_bytes = 300
+    template = (
+        _THREE_SIGNALS
+        + """
+        {% call(k) sweep(pointers) %}
+        {% for signal, centre in ["pa", "yb", "zc"] %}
+        v = {{ load(signal ~ "[0]") }}
+        v = {{ centre }} - v
+        {{ "out[0]" if loop.last else "total" }} = ((v >> 31) | 1) * v{{ " + total" if not loop.first }}
+        {% endfor %}
+        {% endcall %}
+        """
+    )
+
+    def run(self, signals: Ints, scalars: Ints) -> Ints:
+        distances = np.abs(signals.reshape(3, self.size, -1) - scalars[:, None])
+        return distances.sum(0, dtype=signals.dtype)
+
+    def peaks(self) -> list[int]:
+        return [fits(sum(x + centre for x, centre in self.pairs()))] * self.size
+
+    def cycles(self) -> int:
+        return 130 + self.sweep_cycles(70, 35)
+
+
+@operation
+class Halve(Op):
+    """A Haar step: the means of pairs, then the summed squares of the pairs' differences."""
+
+    signal: Value
+
+    code_bytes = 130
+    template = """
+        total = 0
+        {% call(k) sweep([("out", "ptr32", 4)], words=2) %}
+        v = {{ load("p[0]") }}
+        out[0] = ({{ load("p[1]") }} + v) >> 1
+        v = {{ load("p[1]") }} - v
+        total = v * v + total
+        {% endcall %}
+        out[0] = total
+        """
+
+    @property
+    def count(self) -> int:
+        return self.signal.length // 2
+
+    @property
+    def size(self) -> int:
+        return self.count + 1
+
+    @property
+    def means(self) -> Value:
+        return Value(self, 0, self.count)
+
+    @property
+    def energy(self) -> Value:
+        return self[self.count]
+
+    def run(self, signal: Ints) -> Ints:
+        even, odd = signal[: 2 * self.count : 2], signal[1::2]
+        detail = odd - even
+        return np.vstack([(even + odd) >> 1, np.einsum("tn,tn->n", detail, detail)])
+
+    def peaks(self) -> list[int]:
+        require(self.count > 0, "there is no pair")
+        peak = self.signal.peak
+        return [peak] * self.count + [fits(self.count * (2 * peak) ** 2)]
+
+    def cycles(self) -> int:
+        return 80 + self.sweep_cycles(35, 21)
+
+    def jobs(self) -> list[Job]:
+        return [[self.all, self.signal.part(0, 2 * self.count)]]

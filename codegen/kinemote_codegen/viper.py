@@ -1,0 +1,165 @@
+"""Writing a plan as MicroPython source: one viper function, and lists of jobs for it.
+
+A function and a call per kernel would cost more heap than the model's tables, and calls are slow
+enough to force like operations into batches, which hold every signal at once.
+"""
+
+import re
+import struct
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import jinja2
+
+from kinemote_codegen.op import Job, Op, Value, require
+from kinemote_codegen.ops import Channel
+from kinemote_codegen.plan import Plan
+from kinemote_codegen.program import needed, prove
+
+WORD_BITS = {"armv6m": 32, "armv7emsp": 32, "xtensawin": 32, "rv32imc": 32, "x64": 64}
+
+_MACROS = "at, at_least, at_most, exp2_mantissa, field, load, log2, scalar, signed16, sweep, table"
+_JINJA = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+_LAST_JOB = bytes(8)
+
+
+class Source(NamedTuple):
+    """Module-level `definitions`, and for each stage the statements that run it on `samples`."""
+
+    definitions: str
+    stages: list[str]
+
+
+def emit(plan: Plan, arch: str, names: Mapping[Value, str]) -> Source:
+    """Prove the program safe and write it. Comments say which of `names` each line serves."""
+    prove(op.all for op in plan.kept)
+    image, notes = Image(plan), _Notes(plan, names)
+    tables = [
+        line
+        for op, table in image.tables.items()
+        for line in (f"# {type(op).__name__}", *map(_literal, _pieces(table, 22)))
+    ]
+    definitions = [
+        f'STATE = array("i", bytes({4 * plan.state_words}))\n'
+        + f"_TABLES = {_bracketed(tables) if tables else 0}",
+        runner(plan, arch),
+    ]
+    stages = []
+    for ops in plan.stages:
+        samples = "samples" if any(isinstance(op, Channel) for op in ops) else "0"
+        jobs = [
+            f"{_literal(row)}  # {note}"
+            for op in ops
+            for row, note in zip(image.rows(op), notes.rows(op), strict=True)
+        ]
+        arguments = [f"STATE, 0, {samples}, _TABLES,", *jobs, _literal(_LAST_JOB)]
+        stages.append("_run" + _bracketed(arguments))
+    return Source("\n\n\n".join(definitions), stages)
+
+
+def runner(plan: Plan, arch: str) -> str:
+    """The viper function, with a kernel for each kind of operation in the plan."""
+    kernels = ["# 0: the end of the list.\nreturn"]
+    for number, ops in enumerate(_by_kind(plan).values(), 1):
+        op = ops[0]
+        body = _template(op.template).render(
+            op=op, bits=WORD_BITS[arch], ragged=any(other.ragged for other in ops)
+        )
+        summary = (op.__doc__ or "").split("\n")[0]
+        kernel = f"# {number}: {type(op).__name__}. {summary}\n{body}\ncontinue"
+        kernels.append(re.sub(r"\n\s*\n", "\n", kernel))
+    return _JINJA.get_template("runner.py.j2").render(kernels=kernels)
+
+
+class Image:
+    """The bytes that the runner reads."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._numbers = {kind: number for number, kind in enumerate(_by_kind(plan), 1)}
+        self.tables: dict[Op, bytes] = {}
+        self._table_words: dict[Op, list[int]] = {}
+        words = 0
+        for op in plan.ops:
+            if table := op.table():
+                self.tables[op] = table + bytes(-len(table) % 4)
+                self._table_words[op] = [words]
+                words += len(self.tables[op]) // 4
+
+    def jobs(self, ops: Sequence[Op]) -> bytes:
+        return b"".join(row for op in ops for row in self.rows(op)) + _LAST_JOB
+
+    def rows(self, op: Op) -> list[bytes]:
+        (out, swept, *own), *rows = op.jobs()
+        assert isinstance(swept, Value)
+        job = [out, swept, swept.part(swept.length), *own, *self._table_words.get(op, [])]
+        head = self._numbers[type(op)] | (2 + 2 * len(job)) << 8
+        return [self._packed(row) for row in ([head, *job], *rows)]
+
+    def _packed(self, row: Job) -> bytes:
+        fields = [4 * self._plan.address(f) if isinstance(f, Value) else f for f in row]
+        require(all(0 <= field < 2**16 for field in fields), "a job's field exceeds 16 bits")
+        return struct.pack(f"<{len(fields)}H", *fields)
+
+
+class _Notes:
+    """Comments on jobs: what they write and read in the state, and which names that serves."""
+
+    def __init__(self, plan: Plan, names: Mapping[Value, str]) -> None:
+        self._plan = plan
+        self._names = {value: ascii(name)[1:-1] for value, name in names.items()}
+        self._served: dict[Op, list[str]] = {}
+        for value, name in self._names.items():
+            for op in needed([value]):
+                self._served.setdefault(op, []).append(name)
+
+    def rows(self, op: Op) -> Iterator[str]:
+        job, *rows = op.jobs()
+        served = self._served.get(op, [])
+        purpose = f": {served[0]}{' and others' if served[1:] else ''}" if served else ""
+        yield f"{self._cell(op.all)} = {type(op).__name__}({self._cells(op, job)}){purpose}"
+        for index, row in enumerate(rows):
+            # A row that passes a named value on, as in Rescale, goes by that name.
+            known = [self._names[v] for v in (op[index], row[0]) if v in self._names]  # type: ignore[index]
+            yield ": ".join([f"  {self._cell(op[index])} from {self._cells(op, row)}", *known[:1]])
+
+    def _cell(self, value: Value) -> str:
+        start = self._plan.address(value)
+        return f"[{start}]" if value.length == 1 else f"[{start}:{start + value.length}]"
+
+    def _cells(self, op: Op, row: Job) -> str:
+        if isinstance(op, Channel):
+            return str(op.index)
+        return ", ".join(self._cell(f) for f in row if isinstance(f, Value) and f.op != op)
+
+
+def _by_kind(plan: Plan) -> dict[type[Op], list[Op]]:
+    kinds: dict[type[Op], list[Op]] = {}
+    for op in plan.ops:
+        kinds.setdefault(type(op), []).append(op)
+    return kinds
+
+
+@cache
+def _template(text: str) -> jinja2.Template:
+    imports = f'{{% from "macros.j2" import {_MACROS} with context %}}'
+    return _JINJA.from_string(imports + textwrap.dedent(text))
+
+
+def _pieces(data: bytes, length: int) -> list[bytes]:
+    return [data[start : start + length] for start in range(0, len(data), length)]
+
+
+def _literal(data: bytes) -> str:
+    return 'b"' + "".join(f"\\x{byte:02x}" for byte in data) + '"'
+
+
+def _bracketed(lines: Sequence[str]) -> str:
+    return "(\n" + "".join(f"    {line}\n" for line in lines) + ")"
