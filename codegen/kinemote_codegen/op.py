@@ -74,10 +74,6 @@ class Op:
     template: ClassVar[str]
     unroll: ClassVar[int] = 1
     """The elements that `sweep` takes at a time: a power of two."""
-    code_bytes: ClassVar[int]
-    """The size of the kernel in Thumb code."""
-    tail_bytes: ClassVar[int] = 0
-    """What the kernel grows by if any operation of this kind is `ragged`."""
     stateful: ClassVar[bool] = False
     """Whether the outputs of one window are read again at the next."""
 
@@ -97,10 +93,6 @@ class Op:
     def count(self) -> int:
         """The elements that the kernel's unrolled loop goes through."""
         return self.size
-
-    @property
-    def ragged(self) -> bool:
-        return self.count % self.unroll > 0
 
     def run(self, *inputs: Any) -> Ints:
         """Compute (size, windows) outputs from one array per field that holds values."""

@@ -7,11 +7,12 @@ from functools import cached_property
 from kinemote_codegen.op import Op, Value, require
 from kinemote_codegen.ops import Samples
 from kinemote_codegen.program import needed
+from kinemote_codegen.runner import code_bytes
 
 CALL_CYCLES = 1500
 """What it costs to start a stage from bytecode."""
-RUNNER_BYTES = 500
-"""The viper function without its kernels, and the objects that hold it, the state and tables."""
+OBJECT_BYTES = 300
+"""The objects that hold the runner, the state, the tables and the jobs."""
 MAX_STATE_WORDS = 2**14 - 1
 """Jobs address the state by 16-bit byte offsets."""
 
@@ -84,17 +85,11 @@ class Plan:
         return sum(op.table_bytes() for op in self.ops)
 
     @property
-    def code_bytes(self) -> int:
-        kernels = {type(op): op.code_bytes for op in self.ops}
-        tails = {type(op): op.tail_bytes for op in self.ops if op.ragged}
-        return sum(kernels.values()) + sum(tails.values())
-
-    @property
     def heap_bytes(self) -> int:
         """Kernels, jobs, tables and state, with MicroPython's overhead for each object."""
         jobs = sum(4 + 2 * sum(map(len, op.jobs())) for op in self.ops)
         tables = sum(len(table) + 5 for op in self.ops if (table := op.table()))
-        return RUNNER_BYTES + self.code_bytes + jobs + tables + 4 * self.state_words
+        return OBJECT_BYTES + code_bytes(self.ops) + jobs + tables + 4 * self.state_words
 
 
 def _frugal_order(ops: Sequence[Op]) -> list[Op]:

@@ -1,32 +1,15 @@
-"""Writing a plan as MicroPython source: one viper function, and lists of jobs for it.
+"""Writing a plan as MicroPython source: the runner, and lists of jobs for it."""
 
-A function and a call per kernel would cost more heap than the model's tables, and calls are slow
-enough to force like operations into batches, which hold every signal at once.
-"""
-
-import re
 import struct
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
-
-import jinja2
 
 from kinemote_codegen.op import Job, Op, Value, require
 from kinemote_codegen.ops import Channel
 from kinemote_codegen.plan import Plan
 from kinemote_codegen.program import needed, prove
+from kinemote_codegen.runner import kernel_numbers, runner
 
-WORD_BITS = {"armv6m": 32, "armv7emsp": 32, "xtensawin": 32, "rv32imc": 32, "x64": 64}
-
-_MACROS = "at, at_least, at_most, exp2_mantissa, field, load, log2, scalar, signed16, sweep, table"
-_JINJA = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
 _LAST_JOB = bytes(8)
 
 
@@ -49,7 +32,7 @@ def emit(plan: Plan, arch: str, names: Mapping[Value, str]) -> Source:
     definitions = [
         f'STATE = array("i", bytes({4 * plan.state_words}))\n'
         + f"_TABLES = {_bracketed(tables) if tables else 0}",
-        runner(plan, arch),
+        runner(plan.ops, arch),
     ]
     stages = []
     for ops in plan.stages:
@@ -64,26 +47,12 @@ def emit(plan: Plan, arch: str, names: Mapping[Value, str]) -> Source:
     return Source("\n\n\n".join(definitions), stages)
 
 
-def runner(plan: Plan, arch: str) -> str:
-    """The viper function, with a kernel for each kind of operation in the plan."""
-    kernels = ["# 0: the end of the list.\nreturn"]
-    for number, ops in enumerate(_by_kind(plan).values(), 1):
-        op = ops[0]
-        body = _template(op.template).render(
-            op=op, bits=WORD_BITS[arch], ragged=any(other.ragged for other in ops)
-        )
-        summary = (op.__doc__ or "").split("\n")[0]
-        kernel = f"# {number}: {type(op).__name__}. {summary}\n{body}\ncontinue"
-        kernels.append(re.sub(r"\n\s*\n", "\n", kernel))
-    return _JINJA.get_template("runner.py.j2").render(kernels=kernels)
-
-
 class Image:
     """The bytes that the runner reads."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._numbers = {kind: number for number, kind in enumerate(_by_kind(plan), 1)}
+        self._numbers = kernel_numbers(plan.ops)
         self.tables: dict[Op, bytes] = {}
         self._table_words: dict[Op, list[int]] = {}
         words = 0
@@ -138,19 +107,6 @@ class _Notes:
         if isinstance(op, Channel):
             return str(op.index)
         return ", ".join(self._cell(f) for f in row if isinstance(f, Value) and f.op != op)
-
-
-def _by_kind(plan: Plan) -> dict[type[Op], list[Op]]:
-    kinds: dict[type[Op], list[Op]] = {}
-    for op in plan.ops:
-        kinds.setdefault(type(op), []).append(op)
-    return kinds
-
-
-@cache
-def _template(text: str) -> jinja2.Template:
-    imports = f'{{% from "macros.j2" import {_MACROS} with context %}}'
-    return _JINJA.from_string(imports + textwrap.dedent(text))
 
 
 def _pieces(data: bytes, length: int) -> list[bytes]:

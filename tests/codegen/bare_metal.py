@@ -12,7 +12,8 @@ import numpy as np
 from ports import qemu
 
 from kinemote_codegen.mpy import compile_mpy
-from kinemote_codegen.viper import Image, runner
+from kinemote_codegen.runner import runner
+from kinemote_codegen.viper import Image
 
 BASE = 0x400000
 HEADERS = 52 + 32
@@ -93,7 +94,7 @@ def run_bare(processor, plan, windows, words, folder):
     def place_words(*words):
         return place(struct.pack(f"<{len(words)}I", *words))
 
-    code = place(machine_code(runner(plan, processor.arch), processor.arch))
+    code = place(machine_code(runner(plan.ops, processor.arch), processor.arch))
     constants = place_words(place_words(*[place(processor.stub)] * 128))
     function = place_words(0, place_words(0, 0, 0, constants))
     image = Image(plan)

@@ -11,7 +11,8 @@ from ports import PORTS, X64
 
 from kinemote_codegen.mpy import compile_mpy
 from kinemote_codegen.op import OPERATIONS
-from kinemote_codegen.viper import WORD_BITS, emit
+from kinemote_codegen.runner import WORD_BITS
+from kinemote_codegen.viper import emit
 
 SCRIPT = """
 import micropython

@@ -15,7 +15,6 @@ class Best(Op):
 
     INDEX, MARGIN, TOP = range(3)
 
-    code_bytes = 200
     template = """
         top = -1 << 29
         second = top
@@ -48,7 +47,7 @@ class Best(Op):
         return [self.scores.length - 1, 2 * self.scores.peak, self.scores.peak]
 
     def cycles(self) -> int:
-        return 130 + 75 * self.scores.length
+        return 140 + 44 * self.scores.length
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.scores]]
@@ -66,7 +65,6 @@ class RowDistance(Op):
     centres: Ints
     gains: Ints
 
-    code_bytes = 200
     template = """
         weights = ptr8({{ scalar(field(0)) }} * {{ field(1) }} + {{ table() }})
         total = 0
@@ -95,7 +93,7 @@ class RowDistance(Op):
         return [fits(self.count * (fits(scaled**2) >> 4)) >> 4]
 
     def cycles(self) -> int:
-        return 130 + self.sweep_cycles(50, 18)
+        return 130 + 56 * self.count
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.vector, self.best, 2 * self.count]]
@@ -128,7 +126,6 @@ class Smooth(Op):
     penalties: Ints
 
     stateful = True
-    code_bytes = 300
     template = """
         # Each score has a row: where it is, and its penalty.
         top = -1 << 29
@@ -162,7 +159,7 @@ class Smooth(Op):
         return [peak] * self.size
 
     def cycles(self) -> int:
-        return 60 + 175 * self.size
+        return 100 + 113 * self.size
 
     def table_bytes(self) -> int:
         return 2 * self.size

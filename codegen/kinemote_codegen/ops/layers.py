@@ -17,8 +17,6 @@ class Dense(Op):
     bits: int
 
     unroll = 4
-    code_bytes = 400
-    tail_bytes = 80
     template = """
         shift = {{ field(1) }}
         high = 1 << {{ field(2) }}
@@ -67,7 +65,7 @@ class Dense(Op):
         return [min(peak, 2**self.bits)] * self.size
 
     def cycles(self) -> int:
-        return 130 + 27 * self.count + self.size * (135 + self.sweep_cycles(17, 18))
+        return 155 + self.size * (93 + self.sweep_cycles(13, 21))
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.vector, self.size, self.shift, self.bits]]
@@ -89,7 +87,6 @@ class Lookup(Op):
     points: Ints
     shift: int
 
-    code_bytes = 300
     template = """
         shift = {{ field(0) }}
         offset = {{ field(2) }} * {{ scalar(field(1)) }}
@@ -127,7 +124,7 @@ class Lookup(Op):
         return [int(np.abs(self.points).max())] * self.size
 
     def cycles(self) -> int:
-        return 130 + 125 * self.size
+        return 160 + 113 * self.size
 
     def jobs(self) -> list[Job]:
         offset = self.offset[0] if self.offset else self.vector
@@ -156,7 +153,6 @@ class Forest(Op):
     nodes: Ints
     outputs: int
 
-    code_bytes = 300
     template = """
         {% call(k) sweep() %}
         p[0] = 0
@@ -214,7 +210,7 @@ class Forest(Op):
             if skip:
                 height[row] = 1 + max(height[row + 1], height[row + skip])
         steps = sum(height[root] for root in self.trees[:, 0])
-        return 120 + 40 * self.size + 85 * len(self.trees) + 56 * steps
+        return 155 + 15 * self.size + 65 * len(self.trees) + 56 * steps
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.all, self.vector, len(self.trees)]]

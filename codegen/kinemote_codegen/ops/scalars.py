@@ -27,7 +27,6 @@ class Combine(Op):
     right: tuple[Value, ...]
     factors: Ints
 
-    code_bytes = 130
     template = """
         v = int(rest)
         {% call(k) sweep([("v", "int", 6)]) %}
@@ -57,7 +56,7 @@ class Combine(Op):
         return list(zip(self.left, self.right, self.factors.tolist(), strict=True))
 
     def cycles(self) -> int:
-        return 85 * self.size
+        return 100 + 62 * self.size
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.all], *([a, b, factor + 2] for a, b, factor in self._terms())]
@@ -69,7 +68,6 @@ class Log2(Op):
 
     value: Value
 
-    code_bytes = 230
     template = """
         v = {{ load("p[0]") }}
         if v < 1:
@@ -86,7 +84,7 @@ class Log2(Op):
         return [self.value.peak.bit_length() * ONE]
 
     def cycles(self) -> int:
-        return 290
+        return 365
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.value]]
@@ -100,7 +98,6 @@ class Rescale(Op):
     lows: Ints
     spans: Ints
 
-    code_bytes = 200
     template = """
         {% call(k) sweep([("rest", "ptr16", 8)]) %}
         v = {{ scalar("rest[0]") }} + 32768 - rest[1]
@@ -132,7 +129,7 @@ class Rescale(Op):
         return [LIMIT] * self.size
 
     def cycles(self) -> int:
-        return 112 * self.size
+        return 105 + 82 * self.size
 
     def table_bytes(self) -> int:
         return 6 * self.size

@@ -36,8 +36,6 @@ class Channel(Op):
     samples: Value
     index: int
 
-    code_bytes = 200
-    tail_bytes = 80
     template = """
         {% set steps, channels = 2 ** op.layout.halvings, op.layout.channels %}
         v = {{ field(0) }} + int(samples)
@@ -75,7 +73,11 @@ class Channel(Op):
         return [self.samples.peak] * self.size
 
     def cycles(self) -> int:
-        return 70 + self.sweep_cycles((14 << self.layout.halvings) - 1, 19)
+        steps = 1 << self.layout.halvings
+        far = sum(
+            step * self.layout.channels > 31 for step in range(steps)
+        )  # beyond a load's reach
+        return 120 + self.sweep_cycles(13 * steps + 2 * far - (1 if steps > 1 else 3), 18)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.all, 2 * self.index]]
@@ -117,8 +119,6 @@ class Mix(_ThreeSignals):
     scalars: tuple[Value, ...]
 
     unroll = 2
-    code_bytes = 300
-    tail_bytes = 100
     template = (
         _THREE_SIGNALS
         + """
@@ -138,7 +138,7 @@ class Mix(_ThreeSignals):
         return [shifted(sum(x * weight for x, weight in self.pairs()), 9)] * self.size
 
     def cycles(self) -> int:
-        return 130 + self.sweep_cycles(48, 35)
+        return 180 + self.sweep_cycles(37, 47)
 
 
 @operation
@@ -148,7 +148,6 @@ class Magnitude(_ThreeSignals):
     signals: tuple[Value, ...]
     scalars: tuple[Value, ...]
 
-    code_bytes = 300
     template = (
         _THREE_SIGNALS
         + """
@@ -170,7 +169,7 @@ class Magnitude(_ThreeSignals):
         return [fits(sum(x + centre for x, centre in self.pairs()))] * self.size
 
     def cycles(self) -> int:
-        return 130 + self.sweep_cycles(70, 35)
+        return 175 + 101 * self.count
 
 
 @operation
@@ -179,7 +178,6 @@ class Halve(Op):
 
     signal: Value
 
-    code_bytes = 130
     template = """
         total = 0
         {% call(k) sweep([("out", "ptr32", 4)], words=2) %}
@@ -218,7 +216,7 @@ class Halve(Op):
         return [peak] * self.count + [fits(self.count * (2 * peak) ** 2)]
 
     def cycles(self) -> int:
-        return 80 + self.sweep_cycles(35, 21)
+        return 110 + 51 * self.count
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal.part(0, 2 * self.count)]]

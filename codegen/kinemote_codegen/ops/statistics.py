@@ -21,8 +21,6 @@ class Moments(Op):
     MEAN, MINIMUM, MAXIMUM, LOG_DEVIATION, DEVIATION = range(5)
 
     unroll = 4
-    code_bytes = 900
-    tail_bytes = 150
     template = """
         total = 0
         low = {{ load("p[0]") }}
@@ -105,7 +103,7 @@ class Moments(Op):
         return [peak + 1, peak, peak, doublings * ONE, 2**doublings]
 
     def cycles(self) -> int:
-        return 640 + self.sweep_cycles(55, 30)
+        return 575 + self.sweep_cycles(58, 27)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal, self.count, *self._constants()]]
@@ -120,8 +118,6 @@ class Standardise(Op):
     bits: int
 
     unroll = 4
-    code_bytes = 300
-    tail_bytes = 80
     template = """
         q = {{ at(field(0)) }}
         v = 0 - q[3]
@@ -150,7 +146,7 @@ class Standardise(Op):
         return [math.ceil(1.02 * math.sqrt(self.size) * 2**self.bits) + 1] * self.size
 
     def cycles(self) -> int:
-        return 170 + self.sweep_cycles(21, 18)
+        return 185 + self.sweep_cycles(17, 21)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal, self.moments, self.bits]]
@@ -165,8 +161,6 @@ class Dot(Op):
     shift: int
 
     unroll = 8
-    code_bytes = 300
-    tail_bytes = 80
     template = """
         q = {{ at(field(0)) }}
         v = 0
@@ -189,7 +183,7 @@ class Dot(Op):
         return [shifted(self.count * self.left.peak * self.right.peak, self.shift)]
 
     def cycles(self) -> int:
-        return 130 + self.sweep_cycles(17, 18)
+        return 135 + self.sweep_cycles(13, 21)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.left, self.right, self.shift]]
@@ -203,8 +197,6 @@ class PositiveSums(Op):
     shift: int
 
     unroll = 2
-    code_bytes = 200
-    tail_bytes = 80
     template = """
         total = 0
         squares = 0
@@ -237,7 +229,7 @@ class PositiveSums(Op):
         return [fits(self.count * peak), shifted(self.count * peak**2, self.shift)]
 
     def cycles(self) -> int:
-        return 100 + self.sweep_cycles(25, 14)
+        return 135 + self.sweep_cycles(28, 14)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal, self.shift]]

@@ -1,0 +1,61 @@
+"""The one viper function that holds a program's kernels.
+
+A function and a call per kernel would cost more heap than a model's tables, and calls are slow
+enough to force like operations into batches, which hold every signal at once.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+import jinja2
+
+from kinemote_codegen.mpy import compile_mpy
+from kinemote_codegen.op import OPERATIONS, Op
+
+WORD_BITS = {"armv6m": 32, "armv7emsp": 32, "xtensawin": 32, "rv32imc": 32, "x64": 64}
+
+_MACROS = "at, at_least, at_most, exp2_mantissa, field, load, log2, scalar, signed16, sweep, table"
+_JINJA = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+def kernel_numbers(ops: Iterable[Op]) -> dict[type[Op], int]:
+    """The number by which jobs pick each kernel. Zero ends a list of jobs."""
+    used = set(map(type, ops))
+    kinds = (kind for kind in OPERATIONS.values() if kind in used)
+    return {kind: number for number, kind in enumerate(kinds, 1)}
+
+
+def runner(ops: list[Op], arch: str) -> str:
+    """The source of `_run`, with a kernel for each kind among `ops`."""
+    kernels = ["# 0: the end of the list.\nreturn"]
+    for kind, number in kernel_numbers(ops).items():
+        own = [op for op in ops if type(op) is kind]
+        ragged = any(op.count % op.unroll for op in own)
+        body = _template(kind.template).render(op=own[0], bits=WORD_BITS[arch], ragged=ragged)
+        summary = (kind.__doc__ or "").split("\n")[0]
+        kernel = f"# {number}: {kind.__name__}. {summary}\n{body}\ncontinue"
+        kernels.append(re.sub(r"\n\s*\n", "\n", kernel))
+    return _JINJA.get_template("runner.py.j2").render(kernels=kernels)
+
+
+def code_bytes(ops: list[Op]) -> int:
+    """The size of the runner on a Cortex-M0+."""
+    return _compiled_size(runner(ops, "armv6m"))
+
+
+@lru_cache(256)
+def _compiled_size(source: str) -> int:
+    return len(compile_mpy(source, "runner.py", "armv6m"))
+
+
+@cache
+def _template(text: str) -> jinja2.Template:
+    imports = f'{{% from "macros.j2" import {_MACROS} with context %}}'
+    return _JINJA.from_string(imports + textwrap.dedent(text))
