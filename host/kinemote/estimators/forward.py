@@ -1,0 +1,88 @@
+"""Forward selection by class overlap."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.class_weight import compute_sample_weight
+
+from .base import ClassWeight, Selector, check_positive, mean_and_range, rescale
+from .discriminant import ClassMoments
+
+DEFAULT_FEATURES = 48
+MAX_PAIRS = 1000  # with more pairs of classes than this, the closest decide each step
+
+
+class ForwardSelector(Selector):
+    """Add, one at a time, the feature that most lowers the overlap between classes.
+
+    Two classes overlap by `exp(-d²/8)`, d being the Mahalanobis distance between their means
+    under the shrunk within-class covariance. A near-duplicate of a chosen feature adds no
+    distance, so it is passed over, which a ranking cannot do. By default it keeps half the
+    features, and at most 48.
+
+    Fitted: `selected_`, the columns in the order chosen; `scores_` (features,), the share of the
+    remaining overlap that each removed.
+
+    >>> from sklearn.datasets import load_iris
+    >>> ForwardSelector(2).fit(*load_iris(return_X_y=True)).selected_.tolist()
+    [3, 2]
+    """
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        shrinkage: float = 0.02,
+        class_weight: ClassWeight = None,
+    ) -> None:
+        self.n_features = n_features
+        self.shrinkage = shrinkage
+        self.class_weight = class_weight
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, prices: Callable[[list[int]], np.ndarray] | None = None
+    ) -> Self:
+        """`prices`, given the columns chosen so far, tells what adding each column would cost.
+
+        The choice then goes by gain per price.
+        """
+        self._check_n_features()
+        check_positive("shrinkage", self.shrinkage)
+        rows, codes = self._training_rows(X, y)
+        width = rows.shape[1]
+        count = min(self.n_features or min(DEFAULT_FEATURES, (width + 1) // 2), width)
+        weights = compute_sample_weight(self.class_weight, self.classes_[codes])
+        inputs = rescale(rows, *mean_and_range(rows)).astype(np.float32)
+        moments = ClassMoments(inputs, codes, weights)
+
+        first, second = np.triu_indices(len(self.classes_), 1)
+        importance = np.log(moments.shares[first] * moments.shares[second]) / 2
+        squares = np.zeros(len(first))
+        # What the chosen features leave unexplained of each column's class means and variance.
+        means, variances = moments.means.copy(), moments.within + self.shrinkage * moments.total
+        factor = np.zeros((count, width))  # rows of the covariance's Cholesky factor
+        chosen: list[int] = []
+        self.scores_ = np.zeros(width)
+        for step in range(count):
+            log_overlaps = importance - squares / 8
+            pairs = np.argsort(-log_overlaps, kind="stable")[:MAX_PAIRS]
+            overlaps = np.exp(log_overlaps[pairs] - log_overlaps.max())
+            added = (means[first[pairs]] - means[second[pairs]]) ** 2 / variances
+            gains = overlaps @ -np.expm1(-added / 8) / overlaps.sum()
+            worth = gains / (prices(chosen) if prices else 1)
+            worth[chosen] = -1
+            best = int(worth.argmax())
+            chosen.append(best)
+            self.scores_[best] = gains[best]
+
+            deviation = np.sqrt(variances[best])
+            covariances = moments.residuals[:, best] @ moments.residuals
+            factor[step] = (covariances - factor[:step, best] @ factor[:step]) / deviation
+            explained = means[:, best] / deviation
+            squares += (explained[first] - explained[second]) ** 2
+            means -= np.outer(explained, factor[step])
+            variances = np.maximum(variances - factor[step] ** 2, self.shrinkage * moments.total)
+        self.selected_ = np.array(chosen)
+        return self

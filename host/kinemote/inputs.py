@@ -1,0 +1,68 @@
+"""What `train`, `evaluate` and `predict` accept as data."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kinemote.data import Dataset, FeatureTable, ReadOptions, read, subject_key
+from kinemote.errors import KinemoteError
+from kinemote.progress import Progress
+from kinemote.recording import Recording
+
+Data = str | Path | Dataset | FeatureTable | Sequence[Recording]
+Names = str | Iterable[str | int]
+"""A list, or one string with commas between the names."""
+
+
+def opened(data: Data, options: ReadOptions, progress: Progress) -> Dataset | FeatureTable:
+    if isinstance(data, str | Path):
+        return read(data, options, progress)
+    if isinstance(data, FeatureTable):
+        return data
+    dataset = data if isinstance(data, Dataset) else Dataset(list(data))
+    if not dataset.recordings:
+        raise KinemoteError("There are no recordings. Give a file, a folder, a zip or recordings.")
+    for recording in dataset.recordings:
+        if not np.isfinite(recording.signal).all():
+            raise KinemoteError(
+                f"{recording.source} holds NaN or infinite samples. Split the recording there."
+            )
+    return dataset
+
+
+def listed(names: Names) -> list[str]:
+    parts = names.split(",") if isinstance(names, str) else map(str, names)
+    return [name for part in parts if (name := part.strip())]
+
+
+def quoted(names: Collection[str], most: int = 30) -> str:
+    return ", ".join(map(repr, list(names)[:most])) + ", ..." * (len(names) > most)
+
+
+def wearers(data: Dataset | FeatureTable) -> list[str]:
+    """Who each recording or row is from; empty where the data does not say."""
+    if isinstance(data, Dataset):
+        return [recording.subject or "" for recording in data.recordings]
+    return [""] * len(data.values) if data.subjects is None else data.subjects.tolist()
+
+
+def worn_by(data: Dataset | FeatureTable, subjects: Names) -> np.ndarray:
+    """Which recordings or rows are from these subjects, all of whom must be there."""
+    keys = [subject_key(name) for name in wearers(data)]
+    wanted = [subject_key(name) for name in listed(subjects)]
+    known = dict.fromkeys(filter(None, keys))
+    if not wanted:
+        raise KinemoteError("The list of subjects is empty. Name one, or leave the option out.")
+    if missing := [name for name in wanted if name not in known]:
+        present = f"Its subjects are {quoted(known)}." if known else "It names no subjects."
+        raise KinemoteError(f"The data has no subject {quoted(missing)}. {present}")
+    return np.isin(keys, wanted)
+
+
+def subset(data: Dataset | FeatureTable, keep: np.ndarray) -> Dataset | FeatureTable:
+    if isinstance(data, Dataset):
+        return replace(data, recordings=[data.recordings[i] for i in np.flatnonzero(keep)])
+    columns = {name: getattr(data, name) for name in ("values", "labels", "subjects", "is_test")}
+    return replace(data, **{name: c[keep] for name, c in columns.items() if c is not None})

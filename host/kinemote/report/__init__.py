@@ -1,0 +1,46 @@
+"""The training report: one HTML file that needs nothing else."""
+
+from pathlib import Path
+
+import jinja2
+
+from kinemote.board.boards import board_names, load_board
+from kinemote.errors import KinemoteError
+from kinemote.files import write_atomically
+from kinemote.model import UNKNOWN, Model
+from kinemote.report.charts import Axis, colour, timelines
+
+SAFE_HEAP = 64 * 1024
+"""What every supported board leaves free beside the firmware."""
+
+_JINJA = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "."),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+_JINJA.filters["percent"] = "{:.1%}".format
+_JINJA.globals.update(Axis=Axis, colour=colour, zip=zip, UNKNOWN=UNKNOWN, SAFE_HEAP=SAFE_HEAP)
+
+
+def report_path(model_path: Path) -> Path:
+    """Beside the model, and never the model itself."""
+    name = model_path.name if model_path.suffix.lower() == ".html" else model_path.stem
+    return model_path.with_name(f"{name}.html")
+
+
+def write_report(model: Model, path: str | Path) -> None:
+    """Write the report of a model that `train` has just returned."""
+    summary = model.summary
+    if summary is None:
+        raise KinemoteError("A loaded model has no training summary. Train it again for a report.")
+    played = summary.evaluation.replay
+    html = _JINJA.get_template("report.html.j2").render(
+        model=model,
+        summary=summary,
+        scores=summary.evaluation,
+        timelines=timelines(played, model.sensor) if played else [],
+        boards=[load_board(name) for name in board_names() if name != "unix"],
+    )
+    write_atomically(Path(path), html.encode(errors="replace"))

@@ -1,0 +1,42 @@
+"""What to record next."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kinemote.evaluation import Evaluation
+from kinemote.inputs import quoted, wearers
+from kinemote.training.material import Material, Signals
+
+FEW_WINDOWS = 30
+FEW_WEARERS = 5
+OFTEN_CONFUSED = 0.1
+
+
+def advice(material: Material, evaluation: Evaluation) -> Iterator[str]:
+    labels, counts = material.labels, evaluation.confusion.counts
+    if isinstance(material, Signals):
+        people = len(set(wearers(material.data)))
+        if people == 1:
+            yield (
+                "This is one wearer, perhaps in one sitting. Take the device off, put it on again "
+                "and record a second sitting under another --subject: the model then learns what "
+                "changes from day to day, and the score measures it."
+            )
+        elif people < FEW_WEARERS:
+            yield f"There are {people} wearers or sittings. For strangers to wear it, record five."
+    sizes = np.bincount(material.windows.codes, minlength=len(labels))
+    if few := [label for label, size in zip(labels, sizes, strict=True) if size < FEW_WINDOWS]:
+        yield f"Record more of {quoted(few)}: each has fewer than {FEW_WINDOWS} windows."
+    if unscored := [label for label in labels if label not in evaluation.confusion.classes]:
+        yield f"No held-out wearer did {quoted(unscored)}, so the score leaves that out."
+    mistaken = (
+        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) * ~np.eye(len(labels), dtype=bool)
+    )
+    for place in np.argsort(-mistaken, axis=None, kind="stable")[:3]:
+        true, said = divmod(int(place), len(labels))
+        if mistaken[true, said] >= OFTEN_CONFUSED:
+            yield (
+                f"{mistaken[true, said]:.0%} of {labels[true]!r} was taken for {labels[said]!r}. "
+                "Record more of both, or merge them."
+            )

@@ -1,0 +1,142 @@
+"""Everything that is decided without the test data: the recipe, the tuning and the fit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemote.board.boards import Board
+from kinemote.errors import KinemoteError
+from kinemote.model import Model
+from kinemote.program import run_windows
+from kinemote.progress import Progress
+from kinemote.training.budget import Budget, Cost
+from kinemote.training.decisions import HeldOut, Scorer, Tuning, assemble, tune
+from kinemote.training.examples import Examples
+from kinemote.training.learner import FINAL, SEARCHING, Effort, Fit, Learner
+from kinemote.training.material import Material, Signals
+from kinemote.training.options import TrainOptions
+from kinemote.training.search import Fold, Outcome, search
+from kinemote.training.space import Space
+from kinemote.training.splits import Split
+from kinemote_codegen.ops import Channel
+
+USUAL_STEPS = 64
+"""The default budget's time and heap are for windows of this many working steps."""
+
+FAMILIAR_SHARE = 0.98
+"""The share of held-out windows whose novelty sets the threshold for unknown motion."""
+
+ONE_SITTING_SLACK = 1.6
+"""How much higher that threshold is without other wearers, whose windows would vary more."""
+
+MAX_HELD_ROWS = 6000
+MAX_KELM_ROWS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """What the search settled, from which a model can be fitted to any material."""
+
+    options: TrainOptions
+    board: Board
+    space: Space
+    overhead: float
+    outcome: Outcome
+    tuning: Tuning
+
+    def fit(self, material: Material, examples: Examples) -> tuple[Model, Fit]:
+        chosen, space = self.outcome.chosen, self.space
+        effort = _effort(FINAL, self.options)
+        learner = Learner(examples, chosen.wish.features, self.overhead, effort, self.options.seed)
+        fit = learner.fit_within(chosen.wish, chosen.limit, space.least(chosen.wish))
+        asked = _asked(self.options, self.board)
+        if not fit.cost.within(asked):
+            fit = learner.measure(space.smallest)
+            _require_possible(fit.cost, asked, self.board)
+        model = Model(
+            labels=material.labels,
+            feature_names=tuple(examples.bank.features[i].name for i in fit.scorer.columns),
+            selector=fit.recipe.selector,
+            classifier=fit.recipe.classifier,
+            program=assemble(fit.scorer, self.tuning),
+            **material.expectations(),
+        )
+        return model, fit
+
+
+def design(
+    material: Material,
+    split: Split,
+    examples: Examples,
+    options: TrainOptions,
+    board: Board,
+    progress: Progress,
+) -> Design:
+    """Search and tune by holding out each usable part of `split` in turn."""
+    width, device = len(examples.bank.features), isinstance(material, Signals)
+    if options.features and options.features > width:
+        raise KinemoteError(f"--features is {options.features}, but there are only {width}.")
+    space, asked = Space(options, len(material.labels), width, device), _asked(options, board)
+    # The tighter the time, the more a feature's own cycles count against it.
+    overhead = float(np.clip(asked.cycles / 140, 600, 2500))
+    folds = []
+    for part in split.usable:
+        held = split.parts[examples.origins] == part
+        effort = _effort(SEARCHING, options)
+        learner = Learner(examples[~held], space.features[1], overhead, effort, options.seed)
+        folds.append(Fold(learner, examples[held].sample(MAX_HELD_ROWS)))
+    if asked != Cost():
+        whole = Learner(
+            examples, space.least_features, overhead, _effort(FINAL, options), options.seed
+        )
+        _require_possible(whole.measure(space.smallest).cost, asked, board)
+    budget = Budget(asked, asked)
+    if device:
+        stretch = max(1, Channel(examples.bank.samples.all, 0).size / USUAL_STEPS)
+        budget = Budget.of(asked, folds[0].learner.measure(space.modest).cost, stretch)
+    outcome = search(folds, space, budget, options.seed, progress)
+    tuning = _tuned(material, split, outcome.chosen.scorers, examples, options.seed)
+    return Design(options, board, space, overhead, outcome, tuning)
+
+
+def _effort(usual: Effort, options: TrainOptions) -> Effort:
+    return usual._replace(kernel=MAX_KELM_ROWS) if options.centres == "all" else usual
+
+
+def _asked(options: TrainOptions, board: Board) -> Cost:
+    cycles = (options.max_ms or math.inf) * board.clock_mhz * 1000
+    return Cost(options.max_bytes or math.inf, cycles)
+
+
+def _require_possible(least: Cost, asked: Cost, board: Board) -> None:
+    nearest = []
+    if least.table_bytes > asked.table_bytes:
+        nearest.append(f"--max-bytes {least.table_bytes:.0f}")
+    if least.cycles > asked.cycles:
+        nearest.append(f"--max-ms {math.floor(least.cycles / board.clock_mhz / 10 + 1) / 100:g}")
+    if nearest:
+        raise KinemoteError(
+            f"No such model fits that budget on the {board.title or board.name}. The nearest "
+            f"possible budget is {' '.join(nearest)}; a useful model needs several times that."
+        )
+
+
+def _tuned(
+    material: Material, split: Split, scorers: list[Scorer], examples: Examples, seed: int
+) -> Tuning:
+    """Replay each part through the model that did not see it."""
+    strangers = split.kind == "wearers"
+    rng = None if strangers else np.random.default_rng(seed)
+    results, truths, spans = [], [], []
+    for number, (part, scorer) in enumerate(zip(split.usable, scorers, strict=True)):
+        windows, blocks = material[split.parts == part].stream(rng)
+        values = [scorer.scores, scorer.novelty]
+        results += [run_windows(values, examples.bank.samples, block) for block in blocks]
+        truths.append(windows.codes)
+        spans.append(windows.cuts["span"] * len(scorers) + number)
+    both = np.hstack(results)
+    held = HeldOut(both[:-1], both[-1], np.concatenate(truths), np.concatenate(spans))
+    usual = np.quantile(held.novelty[held.truth >= 0], FAMILIAR_SHARE)
+    threshold = max(16, round(usual * (1 if strangers else ONE_SITTING_SLACK)))
+    return tune(scorers[0], held, material.steady, threshold)

@@ -1,0 +1,126 @@
+"""Training from end to end: hold out, design, fit, score, and fit again on everything."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from kinemote.board.boards import as_board
+from kinemote.data import ReadOptions
+from kinemote.errors import KinemoteError
+from kinemote.evaluation import score
+from kinemote.inputs import Data, opened, quoted, wearers
+from kinemote.model import Model
+from kinemote.progress import Progress, silent
+from kinemote.training.advice import advice
+from kinemote.training.baselines import baselines
+from kinemote.training.fitting import Design, design
+from kinemote.training.material import Material, Signals
+from kinemote.training.options import TrainOptions
+from kinemote.training.preparation import prepare
+from kinemote.training.splits import Kind
+from kinemote.training.summary import Summary, Trial
+from kinemote.wear import Wear
+from kinemote_codegen.op import ProgramError
+from kinemote_codegen.program import prove
+
+ANOTHER_DAY = Wear(tilt_degrees=30, clock=0.1, vigour=0.3)
+"""What held-out windows go through when they are from the sitting that was trained on."""
+
+_HELD_OUT = {
+    "recordings": "whole recordings",
+    "stretches": "separated stretches of time",
+    "rows": "randomly chosen rows",
+}
+
+
+def train(
+    data: Data, *, reading: ReadOptions | None = None, progress: Progress = silent, **options: Any
+) -> Model:
+    """Train a model. `options` are those of `kinemote train`, such as `max_ms=1.2`.
+
+    The model's `summary` holds its scores on data that took no part in training.
+    """
+    asked = TrainOptions(**options)
+    board = as_board(asked.board)
+    asked = replace(asked, board=board)
+    material, test = prepare(opened(data, reading or ReadOptions(), progress), asked, board)
+    # Candidates run side by side, and sums must not depend on the number of cores.
+    with threadpool_limits(1):
+        try:
+            return _train(material, test, asked, progress)
+        except ProgramError as error:
+            raise KinemoteError(
+                f"That model is too large for 32-bit arithmetic ({error}). Use fewer --features."
+            ) from error
+
+
+def _train(
+    everything: Material, test: Material | None, options: TrainOptions, progress: Progress
+) -> Model:
+    board, seed, rng = as_board(options.board), options.seed, np.random.default_rng(options.seed)
+    given = test is not None
+    kind: Kind = "wearers"
+    rest = everything
+    if test is None:
+        pieces, outer = everything.split(rng)
+        held, kind = outer.parts == outer.usable[0], outer.kind
+        rest, test = pieces[~held], pieces[held]
+    pieces, inner = rest.split(rng)
+    examples = pieces.examples(seed, progress)
+    settled = design(pieces, inner, examples, options, board, progress)
+
+    progress("Fitting", 0, 3)
+    if inner.kind == "stretches":  # the cuts cost windows
+        examples = rest.examples(seed, silent)
+    model, fit = settled.fit(rest, examples)
+    progress("Fitting", 1, 3)
+    same_sitting = kind != "wearers" and isinstance(test, Signals)
+    evaluation = score(model, test.data, ANOTHER_DAY if same_sitting else None, seed)
+    plain = baselines(examples, test.windows, seed)
+    progress("Fitting", 2, 3)
+    if not given:
+        model, fit = settled.fit(everything, everything.examples(seed, silent))
+    prove(op.all for op in model.program.plan.kept)
+    progress("Fitting", 3, 3)
+    summary = Summary(
+        evaluation=evaluation,
+        held_out=kind,
+        method=_method(test, kind, given),
+        board=board,
+        recipe=str(fit.recipe),
+        descriptions=[examples.bank.features[column].description for column in fit.scorer.columns],
+        trials=_trials(settled),
+        history=settled.outcome.history,
+        baselines=plain,
+        advice=list(advice(everything, evaluation)),
+    )
+    return replace(model, summary=summary)
+
+
+def _method(test: Material, kind: Kind, given: bool) -> str:
+    names = list(dict.fromkeys(filter(None, wearers(test.data))))
+    held = _HELD_OUT.get(kind) or (f"wearers {quoted(names)}" if names else "the test data")
+    sentences = [f"Scored on {held}, which took no part in selection, tuning or fitting."]
+    if kind != "wearers" and isinstance(test, Signals):
+        sentences.append(
+            "No wearer could be held out, so those windows were tilted and varied as on another day."
+        )
+    if not given:
+        sentences.append("The saved model was then fitted to all the data.")
+    return " ".join(sentences)
+
+
+def _trials(settled: Design) -> list[Trial]:
+    return [
+        Trial(
+            recipe=str(candidate.recipe),
+            accuracy=max(0, candidate.accuracy),
+            table_bytes=int(candidate.cost.table_bytes),
+            milliseconds=candidate.cost.cycles / settled.board.clock_mhz / 1000,
+            folds=len(candidate.scores),
+            chosen=candidate is settled.outcome.chosen,
+        )
+        for candidate in settled.outcome.candidates
+    ]

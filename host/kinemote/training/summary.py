@@ -1,0 +1,44 @@
+"""How training went: the scores, how they were measured, and what else was tried."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kinemote.board.boards import Board
+from kinemote.evaluation import Evaluation
+
+
+class Trial(NamedTuple):
+    """A candidate of the search, with its accuracy over the first `folds` folds."""
+
+    recipe: str
+    accuracy: float
+    table_bytes: int
+    milliseconds: float
+    folds: int
+    chosen: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """`evaluation` is on data that took no part in training; `method` says which in a sentence."""
+
+    evaluation: Evaluation
+    held_out: str
+    method: str
+    board: Board
+    recipe: str
+    descriptions: list[str]
+    trials: list[Trial]
+    history: list[float]
+    baselines: dict[str, float]
+    advice: list[str]
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.evaluation.as_dict() | {
+            "held_out": self.held_out,
+            "method": self.method,
+            "recipe": self.recipe,
+            "candidates": [trial._asdict() for trial in self.trials],
+            "baselines": self.baselines,
+            "advice": self.advice,
+        }

@@ -1,0 +1,64 @@
+"""Another day, another chip: the same motion as a re-mounted, imperfect sensor would see it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from kinemote.sensor import SensorSpec
+from kinemote.windows import Windows
+
+
+@dataclass(frozen=True)
+class Wear:
+    """The largest error of each kind. Each window draws its own errors, up to these."""
+
+    tilt_degrees: float = 25.0
+    bias_dps: float = 6.0
+    gain: float = 0.04
+    clock: float = 0.04
+    vigour: float = 0.0
+    """How much more or less vigorously the wearer may move, as a logarithm."""
+    any_orientation: bool = False
+
+    def apply(
+        self, windows: Windows, sensor: SensorSpec, rng: np.random.Generator
+    ) -> NDArray[np.int16]:
+        """One altered copy of each window, also moved in time by up to half a hop."""
+        count = len(windows)
+
+        def errors(limit: float, *shape: int) -> NDArray[np.float32]:
+            return rng.uniform(-limit, limit, (count, *shape)).astype(np.float32)
+
+        cuts = windows.cuts[:, None]
+        # A window that fills its room from end to end is a whole take, which may come at any time.
+        spare = cuts["high"] - cuts["low"] - sensor.window
+        earliest = np.where(spare >= sensor.window, cuts["low"] - cuts["start"], -sensor.hop)
+        latest = np.where(spare >= sensor.window, earliest + spare, sensor.hop)
+        middle = (sensor.window - 1) / 2
+        steps = (np.arange(sensor.window) - middle) * (1 + errors(self.clock, 1)) + middle
+        steps += errors(sensor.hop / 2, 1).clip(earliest, latest)
+        before = np.floor(steps).astype(np.int64)
+        signal = windows.samples(before).astype(np.float32)
+        signal += (windows.samples(before + 1) - signal) * (steps - before).astype("f4")[..., None]
+
+        mean = signal.mean(axis=1, keepdims=True)
+        signal -= mean
+        signal *= np.exp(errors(self.vigour, 1, 1))
+        signal += mean
+        turns = self._rotations(count, rng)
+        mixing = np.zeros((count, sensor.channels, sensor.channels), np.float32)
+        for first in range(0, sensor.channels, 3):
+            mixing[:, first : first + 3, first : first + 3] = turns
+        signal = signal @ (mixing * (1 + errors(self.gain, 1, sensor.channels)))
+        signal[..., 3:] += errors(self.bias_dps * sensor.gyro_lsb_per_dps, 1, sensor.channels - 3)
+        return np.rint(signal, out=signal).clip(-32768, 32767, out=signal).astype(np.int16)
+
+    def _rotations(self, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+        if self.any_orientation:
+            return Rotation.from_quat(rng.normal(size=(count, 4))).as_matrix()
+        axes = rng.normal(size=(count, 3))
+        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+        angles = rng.uniform(0, self.tilt_degrees, (count, 1))
+        return Rotation.from_rotvec(axes * angles, degrees=True).as_matrix()

@@ -1,0 +1,165 @@
+"""Cutting labelled windows out of recordings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from statistics import median
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinemote.columns import TableSpec
+from kinemote.data import FeatureTable, label_key
+from kinemote.program import BLOCK_VALUES
+from kinemote.recording import Recording, Span
+from kinemote.sensor import SensorSpec
+
+BRIEF_WINDOWS = 2
+"""A class is brief if its typical span is shorter than this many windows: a gesture, say."""
+
+SHORTEST_SHARE = 4
+"""A brief class's span counts down to one part in this many of a window."""
+
+_CUT = np.dtype([(name, int) for name in ("code", "span", "recording", "start", "low", "high")])
+_COVERED = 0.75  # of a brief span, for a window to show it
+
+
+def typical_spans(recordings: Sequence[Recording]) -> dict[str, float]:
+    """The median length of each label's spans, in samples."""
+    lengths = defaultdict(list)
+    for recording in recordings:
+        for label, start, stop in recording.spans:
+            lengths[label].append(stop - start)
+    return {label: median(found) for label, found in lengths.items()}
+
+
+def brief_labels(recordings: Sequence[Recording], window: int) -> set[str]:
+    typical = typical_spans(recordings)
+    return {label for label, length in typical.items() if length < BRIEF_WINDOWS * window}
+
+
+def class_codes(labels: Sequence[str]) -> defaultdict[str, int]:
+    """From a label's key to its index in `labels`, or to -1."""
+    return defaultdict(lambda: -1, {label_key(label): code for code, label in enumerate(labels)})
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Windows of `size` rows of `counts`, which holds all the recordings end to end.
+
+    Each of `cuts` has its class's `code` and its `span`'s number (-1 for none), its `recording`'s
+    number and its `start`. It may read rows `low` to `high`, and beyond them repeats the last one.
+    """
+
+    size: int
+    counts: NDArray[np.int16]
+    cuts: np.ndarray
+
+    @classmethod
+    def labelled(
+        cls, recordings: Sequence[Recording], sensor: SensorSpec, labels: Sequence[str]
+    ) -> Self:
+        """Windows that take in no gap and no other label. Recordings are at the sensor's rate."""
+        brief, codes = brief_labels(recordings, sensor.window), class_codes(labels)
+        cuts, offset, spans = [], 0, count()
+        for number, recording in enumerate(recordings):
+            for span, low, high in _with_room(recording):
+                if span.label not in brief:
+                    low, high = span.start, span.stop
+                owner = codes[label_key(span.label)], next(spans), number
+                cuts += [
+                    (*owner, offset + start, offset + low, offset + high)
+                    for start in _starts(span, sensor, span.label in brief)
+                ]
+            offset += len(recording.signal)
+        return cls(sensor.window, _joined(recordings, sensor), np.array(cuts, _CUT))
+
+    @classmethod
+    def streamed(
+        cls,
+        recordings: Sequence[Recording],
+        sensor: SensorSpec,
+        labels: Sequence[str],
+        shortest: int,
+    ) -> Self:
+        """Every window, a hop apart, as a board would meet them. Those inside a span are its."""
+        brief, codes = brief_labels(recordings, sensor.window), class_codes(labels)
+        parts, offset, spans = [], 0, count()
+        for number, recording in enumerate(recordings):
+            length = len(recording.signal)
+            starts = window_starts(length, sensor, shortest)
+            cuts = np.array([(-1, -1, number, 0, offset, offset + length)], _CUT).repeat(
+                len(starts)
+            )
+            cuts["start"] = offset + starts
+            for label, start, stop in recording.spans:
+                needed = sensor.window
+                if label in brief:
+                    needed = round(_COVERED * min(needed, stop - start))
+                first, last = start + needed - sensor.window, stop - needed
+                inside = cuts[starts.searchsorted(first) : starts.searchsorted(last, "right")]
+                inside["code"], inside["span"] = codes[label_key(label)], next(spans)
+            parts.append(cuts)
+            offset += length
+        return cls(sensor.window, _joined(recordings, sensor), np.concatenate(parts))
+
+    @classmethod
+    def of_table(cls, table: FeatureTable, spec: TableSpec, labels: Sequence[str]) -> Self:
+        """Each row as a recording of one step."""
+        rows, codes = np.arange(len(table.values)), class_codes(labels)
+        cuts = np.full(len(rows), -1, _CUT)
+        cuts["recording"], cuts["start"], cuts["low"], cuts["high"] = rows, rows, rows, rows + 1
+        if table.labels is not None:
+            cuts["code"], cuts["span"] = [codes[label_key(label)] for label in table.labels], rows
+        return cls(1, spec.counts(table), cuts)
+
+    def __len__(self) -> int:
+        return len(self.cuts)
+
+    def __getitem__(self, which: slice | np.ndarray) -> Self:
+        return replace(self, cuts=self.cuts[which])
+
+    def blocks(self) -> Iterator[Self]:
+        """A few thousand windows at a time, so that their samples take little memory."""
+        size = max(1, BLOCK_VALUES // (self.size * self.counts.shape[1]))
+        return (self[start : start + size] for start in range(0, len(self), size))
+
+    @property
+    def codes(self) -> NDArray[np.int64]:
+        return self.cuts["code"]
+
+    def samples(self, steps: np.ndarray | None = None) -> NDArray[np.int16]:
+        """The counts at `steps` from each start; by default the windows themselves."""
+        steps = np.arange(self.size) if steps is None else steps
+        cuts = self.cuts[:, None]
+        return self.counts.take((cuts["start"] + steps).clip(cuts["low"], cuts["high"] - 1), 0)
+
+
+def window_starts(length: int, sensor: SensorSpec, shortest: int) -> np.ndarray:
+    """A hop apart. A take that is shorter than a window, but not than `shortest`, is centred."""
+    spare = length - sensor.window
+    if spare < 0 and length >= shortest:
+        return np.array([spare // 2])
+    return np.arange(0, spare + 1, sensor.hop)
+
+
+def _joined(recordings: Sequence[Recording], sensor: SensorSpec) -> NDArray[np.int16]:
+    return np.concatenate([sensor.counts(recording.signal) for recording in recordings])
+
+
+def _with_room(recording: Recording) -> Iterator[tuple[Span, int, int]]:
+    """Each span, and how far the unlabelled samples on either side of it reach."""
+    spans = recording.spans
+    lows = [0, *(span.stop for span in spans)]
+    highs = [*(span.start for span in spans[1:]), len(recording.signal)]
+    return zip(spans, lows, highs, strict=False)
+
+
+def _starts(span: Span, sensor: SensorSpec, brief: bool) -> range:
+    spare = span.stop - span.start - sensor.window
+    if brief and spare < 0 and (span.stop - span.start) * SHORTEST_SHARE >= sensor.window:
+        return range(span.start + spare // 2, span.start + spare // 2 + 1)
+    first = span.start + (spare % sensor.hop // 2 if brief else 0)
+    return range(first, span.start + spare + 1, sensor.hop)
