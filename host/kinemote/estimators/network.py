@@ -34,12 +34,15 @@ class NetworkClassifier(ScoringClassifier):
         return self._hidden(rescale(X, self.offset_, self.scale_)) @ self.coef_
 
     def _training_inputs(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """Set `offset_` and `scale_`; return the scaled rows and their class indices.
+        rows, codes = self._training_rows(X, y)
+        return self._standardised(rows), codes
 
-        Standardising centres the columns and gives them all one range, that at which a row's
+    def _standardised(self, rows: np.ndarray) -> np.ndarray:
+        """Set `offset_` and `scale_`, and apply them.
+
+        They centre the columns and give them all one range, that at which a row's
         root-mean-square length is `ROW_LENGTH`.
         """
-        rows, codes = self._training_rows(X, y)
         width = rows.shape[1]
         self.offset_, self.scale_ = (
             mean_and_range(rows) if self.standardise else (np.zeros(width), np.ones(width))
@@ -49,7 +52,7 @@ class NetworkClassifier(ScoringClassifier):
             excess = np.linalg.norm(inputs) / np.sqrt(len(rows)) / ROW_LENGTH or 1.0
             inputs /= excess
             self.scale_ *= excess
-        return inputs, codes
+        return inputs
 
     def _ridge(
         self, hidden: Callable[[slice], np.ndarray], codes: np.ndarray, penalty: float

@@ -1,8 +1,9 @@
 """The reduced-kernel extreme learning machine."""
 
 from collections.abc import Callable
+from copy import copy
 from numbers import Integral
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,13 @@ from .base import ClassWeight, Seed, check_choice, check_count, check_positive, 
 from .kmeans import class_kmeans
 from .network import NetworkClassifier, solve_penalised
 
-KERNELS = ("rbf", "linear", "polynomial", "sigmoid", "wavelet")
+KERNELS = {  # and their parameters
+    "rbf": ("gamma",),
+    "linear": (),
+    "polynomial": ("gamma", "coef0", "degree"),
+    "sigmoid": ("gamma", "coef0"),
+    "wavelet": ("gamma", "frequency"),
+}
 MAX_FRACTION_CENTRES = 2000  # keeps the default's time linear in the rows
 MAX_CENTRES = 20_000  # a 3.2 GB matrix
 
@@ -37,6 +44,8 @@ class RKELMClassifier(NetworkClassifier):
     >>> RKELMClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
     True
     """
+
+    REFIT_PARAMETERS = ("gamma", "C", "degree", "coef0", "frequency", "class_weight")
 
     def __init__(
         self,
@@ -70,10 +79,37 @@ class RKELMClassifier(NetworkClassifier):
         self._fit_output(lambda block: self._geometry(inputs[block]), codes)
         return self
 
+    def refitter(self, X: ArrayLike, y: ArrayLike) -> Callable[[dict[str, Any]], Self]:
+        """A function from values of `REFIT_PARAMETERS` to a copy fitted to X and y with them.
+
+        The centres, and each row's distances to them, are computed only once.
+        """
+        inputs, codes = self._place_centres(X, y)
+        geometry = self._geometry(inputs)
+
+        def refit(parameters: dict[str, Any]) -> Self:
+            model = copy(self).set_params(**parameters)
+            model._fit_output(lambda block: geometry[block], codes)
+            return model
+
+        return refit
+
+    def search_space(self, X: np.ndarray) -> dict[str, Any]:
+        """What `QPSOSearchCV` tunes by default: C and the kernel's parameters."""
+        check_choice("kernel", self.kernel, KERNELS)
+        middle = _scale_gamma(copy(self)._standardised(X))
+        ranges = {
+            "gamma": (middle / 30, middle * 30),
+            "degree": (2, 4),
+            "coef0": (-1.0, 2.0),
+            "frequency": (0.1, 5.0),
+        }
+        return {"C": (0.1, 1e7)} | {name: ranges[name] for name in KERNELS[self.kernel]}
+
     def _place_centres(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         check_choice("kernel", self.kernel, KERNELS)
         inputs, codes = self._training_inputs(X, y)
-        self._spread = float(inputs.var(axis=0).sum()) or 1.0
+        self._scale_gamma = _scale_gamma(inputs)
         if not isinstance(self.centres, str):
             given = check_array(self.centres, dtype=np.float64, input_name="centres")
             if given.shape[1] != inputs.shape[1]:
@@ -109,7 +145,7 @@ class RKELMClassifier(NetworkClassifier):
         check_count("degree", self.degree)
         if self.gamma != "scale":
             check_positive("gamma, unless it is 'scale',", self.gamma)
-        self.gamma_ = 0.5 / self._spread if self.gamma == "scale" else float(self.gamma)
+        self.gamma_ = self._scale_gamma if self.gamma == "scale" else float(self.gamma)
         if isinstance(self.centres, str) and self.centres == "all":
             roots = np.sqrt(self._row_weights(codes))[:, None]
             kernel = self._kernel(geometry(slice(None))) * roots
@@ -144,3 +180,7 @@ class RKELMClassifier(NetworkClassifier):
 
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:
         return self._kernel(self._geometry(inputs))
+
+
+def _scale_gamma(inputs: np.ndarray) -> float:
+    return 0.5 / (float(inputs.var(axis=0).sum()) or 1.0)
