@@ -115,29 +115,45 @@ def board_names() -> list[str]:
     return sorted(name.removesuffix(".toml") for name in entries if name.endswith(".toml"))
 
 
-def load_board(
-    name_or_path: str | Path,
-    *,
-    imu: str | None = None,
-    sda: int | None = None,
-    scl: int | None = None,
-    axes: str | None = None,
-) -> Board:
-    """Load a built-in board or a TOML file. The keyword arguments override what it says."""
+class _Stored(BaseModel):
+    """What a board remembers about itself."""
+
+    version: Literal[1] = 1
+    board: Board
+
+
+def to_stored(board: Board) -> bytes:
+    return _Stored(board=board).model_dump_json().encode()
+
+
+def from_stored(content: bytes) -> Board:
+    return _Stored.model_validate_json(content).board
+
+
+def load_board(name_or_path: str | Path) -> Board:
+    """Load a built-in board or a TOML file."""
     name, text = _board_text(str(name_or_path))
-    overrides = {"imu": imu, "sda": sda, "scl": scl, "axes": axes}
     try:
-        fields = {"name": name, **tomllib.loads(text)}
-        fields |= {key: value for key, value in overrides.items() if value is not None}
-        return Board.model_validate(fields)
+        return _validated({"name": name, **tomllib.loads(text)}, name_or_path)
     except tomllib.TOMLDecodeError as error:
         raise KinemoteError(f"{name_or_path} is not valid TOML: {error}.") from error
+
+
+def with_changes(board: Board, **changes: str | int | None) -> Board:
+    """The board with other pins, IMU or axes. A change of None is no change."""
+    given = {key: value for key, value in changes.items() if value is not None}
+    return _validated(board.model_dump() | given, board.name)
+
+
+def _validated(fields: dict[str, Any], origin: str | Path) -> Board:
+    try:
+        return Board.model_validate(fields)
     except ValidationError as error:
         faults = (
             ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
             for fault in error.errors()
         )
-        raise KinemoteError(f"Board {name_or_path}: {'; '.join(faults)}.") from error
+        raise KinemoteError(f"Board {origin}: {'; '.join(faults)}.") from error
 
 
 def _board_text(given: str) -> tuple[str, str]:
@@ -156,3 +172,7 @@ def _board_text(given: str) -> tuple[str, str]:
         + (f" Did you mean {close[0]}?" if close else "")
         + f" Give a TOML file or one of: {', '.join(names)}."
     )
+
+
+def as_board(board: Board | str | Path) -> Board:
+    return board if isinstance(board, Board) else load_board(board)

@@ -1,5 +1,133 @@
-"""Commands that talk to a board."""
+"""Commands that look at a board, or stand in for one."""
+
+import contextlib
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated
 
 import typer
+from typer import Option
+
+from kinemote.cli import board_options as opt
+from kinemote.cli import firmware_commands, record_commands
+from kinemote.cli.options import AccelUnit, Columns, GyroUnit, Json, Rate
+from kinemote.cli.output import note, print_json, printable
 
 app = typer.Typer()
+app.add_typer(firmware_commands.app)
+app.add_typer(record_commands.app)
+
+
+@app.command()
+def monitor(
+    port: opt.PortName = None,
+    count: Annotated[int | None, Option(min=1, help="Stop after this many predictions.")] = None,
+    log: Annotated[
+        Path | None, Option("--log", "--csv", metavar="FILE", help="Add predictions to a CSV file.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(min=0.1, help="Give up after this many seconds without a prediction.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Watch a board's predictions. Ctrl-C ends it."""
+    from kinemote.board.monitor import Notice, Tally, monitor
+    from kinemote.cli.board_views import csv_log, prediction_view
+
+    tally = Tally()
+    with (
+        csv_log(log) as write,
+        prediction_view(tally, json=json) as show,
+        contextlib.suppress(KeyboardInterrupt),
+        contextlib.closing(monitor(port, tally, timeout)) as events,
+    ):
+        for event in events:
+            if isinstance(event, Notice):
+                note(event.text)
+                continue
+            write(event)
+            show(event)
+            if tally.windows.total() == count:
+                break
+
+
+@app.command()
+def doctor(
+    board: opt.KnownBoard = None,
+    port: opt.PortName = None,
+    imu: opt.Imu = None,
+    sda: opt.Sda = None,
+    scl: opt.Scl = None,
+    json: Json = False,
+) -> None:
+    """Check a board, from the port to the sensor. Lay it still first."""
+    from kinemote.board.doctor import doctor
+    from kinemote.board.survey import Choice
+
+    checks = []
+    for check in doctor(Choice(board, imu, sda, scl), port):
+        checks.append(check._asdict())
+        if not json:
+            detail = printable(check.detail.replace("\n", " "))
+            print(f"{'ok' if check.ok else 'FAIL':<5}{check.name:<13}{detail}", flush=True)
+    if json:
+        print_json({"ok": check.ok, "checks": checks})
+    sys.exit(0 if check.ok else 1)
+
+
+@app.command()
+def boards(json: Json = False) -> None:
+    """List the built-in boards and their wiring."""
+    from kinemote.board.boards import board_names, load_board
+
+    known = [load_board(name) for name in board_names()]
+    if json:
+        print_json({"boards": [board.model_dump() | {"arch": board.arch} for board in known]})
+        return
+    row = "{:<35}{:<10}{:<10}{:<5}{:<5}{:<5}{}".format
+    print(row("Board", "MCU", "IMU", "SDA", "SCL", "LED", "Button"))
+    for board in known:
+        pins = (board.sda, board.scl, board.led, board.button)
+        print(
+            row(board.name, board.mcu, board.sensor.title, *("-" if p is None else p for p in pins))
+        )
+    print()
+    for board in known:
+        if board.note:
+            print(f"{board.name}: {board.note}")
+
+
+@app.command("virtual-board")
+def virtual_board(
+    board: opt.BoardName = "pico",
+    replay: Annotated[
+        Path | None, Option(metavar="DATA", help="Motion to feel, in a loop. Without it, rest.")
+    ] = None,
+    imu: opt.Imu = None,
+    clock_error: opt.ClockError = 0,
+    speed: Annotated[float, Option(min=0.1, max=1000, help="Its time against real time.")] = 1,
+    rate: Rate = None,
+    accel_unit: AccelUnit = None,
+    gyro_unit: GyroUnit = None,
+    columns: Columns = None,
+) -> None:
+    """Serve a simulated board on a serial port, and print the port's name."""
+    from kinemote.board.boards import load_board, with_changes
+    from kinemote.data import ReadOptions, read_recordings
+    from kinemote.simulator import motion
+    from kinemote.simulator.bench import Bench
+    from kinemote.simulator.virtual_board import VirtualBoard
+
+    target = with_changes(load_board(board), imu=imu)
+    feels: motion.Motion = motion.at_rest
+    if replay:
+        dataset = read_recordings(replay, ReadOptions(rate, accel_unit, gyro_unit, columns))
+        feels = motion.replay(dataset.recordings)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with VirtualBoard(Bench(target, feels, clock_error / 100), speed) as virtual:
+        print(virtual.port, flush=True)
+        virtual.serve(stop)

@@ -14,7 +14,11 @@ from kinemote.errors import KinemoteError
 
 VERSION = "1.29"
 _X64_MPY = 0x0B06  # .mpy version 6.3 with x64 machine code
-_PROBE = "import ffi, sys, vfs; vfs.VfsLfs2; print(sys.implementation._mpy & 0x3FFF)"
+# The unix port has a raw REPL from 1.27 on.
+_PROBE = (
+    "import sys, uctypes, vfs; vfs.VfsLfs2; assert sys.implementation.version >= (1, 27)\n"
+    "print(sys.implementation._mpy & 0x3FFF)"
+)
 
 
 @functools.cache
@@ -70,5 +74,5 @@ def _install(home: Path) -> None:
         if not (home / "bin" / "micropython").exists():
             raise KinemoteError(
                 f"Cannot install MicroPython {VERSION} from conda-forge: {error}. Check the "
-                "network, or put an x64 `micropython` 1.23 or later on PATH."
+                "network, or put an x64 `micropython` 1.27 or later on PATH."
             ) from error

@@ -1,0 +1,54 @@
+"""The board's LED, button and power switch."""
+
+from machine import Pin
+
+from . import settings
+
+
+def hold_power() -> None:
+    if settings.POWER_HOLD is not None:
+        Pin(settings.POWER_HOLD, Pin.OUT, value=1)
+
+
+class Led:
+    """A plain or an RGB LED. On a board without one, it does nothing."""
+
+    def __init__(self) -> None:
+        self._pin = self._pixel = None
+        if settings.LED is not None:
+            self._pin = Pin(settings.LED, Pin.OUT)
+            if settings.LED_KIND == "rgb":
+                from neopixel import NeoPixel
+
+                self._pixel = NeoPixel(self._pin, 1)
+        self._lit = True
+        self.set(False)
+
+    def set(self, lit: bool) -> None:
+        if lit == self._lit:
+            return
+        self._lit = lit
+        if self._pixel is not None:
+            self._pixel.fill((0, 40, 0) if lit else (0, 0, 0))
+            self._pixel.write()
+        elif self._pin is not None:
+            self._pin.value(lit != (settings.LED_KIND == "low"))
+
+
+class Button:
+    """Poll it every few tens of milliseconds, which also hides contact bounce."""
+
+    def __init__(self) -> None:
+        if settings.BUTTON == "BOOTSEL":
+            from rp2 import bootsel_button
+
+            self._held = bootsel_button
+        else:
+            pin = Pin(settings.BUTTON, Pin.IN, Pin.PULL_UP)
+            self._held = lambda: not pin.value()
+        self._was_held = True
+
+    def pressed(self) -> bool:
+        """Whether it has gone down since the last call."""
+        before, self._was_held = self._was_held, bool(self._held())
+        return self._was_held and not before

@@ -1,0 +1,4 @@
+# To act on each change of activity, call kinemote.start(your_function).
+import kinemote
+
+kinemote.start()

@@ -1,0 +1,148 @@
+"""Recording a list of labels to flash, away from the computer."""
+
+import json
+import os
+import struct
+from time import sleep_ms, ticks_diff, ticks_ms
+
+from micropython import const
+
+from .controls import Button, Led
+from .lines import Console
+from .resampler import zeros
+from .sampler import Sampler
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+_FOLDER = "/kinemote_data/"
+_PLAN = _FOLDER + "plan.json"
+_RESERVE = const(96 * 1024)  # Flash left free, so that a model can still be installed.
+_SAVE_S = const(2)
+_STEPS_PER_S = const(25)  # How often the button and the LED are served.
+
+
+def run() -> None:
+    """Work through the plan that the host left. Return once it is done."""
+    with open(_PLAN) as file:
+        recorder = Recorder(json.load(file))
+    try:
+        recorder.run()
+    finally:
+        recorder.led.set(False)
+
+
+class Recorder:
+    def __init__(self, plan: dict) -> None:
+        self.plan = plan
+        self.led = Led()
+        self._button = None if plan["timer"] else Button()
+        self._console = Console()
+        self._sampler = Sampler(self._console, **plan["sensor"])
+        self._rate_hz: int = plan["sensor"]["rate_hz"]
+        self._length = max(1, self._rate_hz // _STEPS_PER_S)
+        self._block = zeros("h", self._length * plan["sensor"]["channels"])
+
+    def run(self) -> None:
+        labels = self.plan["labels"]
+        for index in range(self.plan["next"], len(labels)):
+            self._wait(index)
+            if not self._button and index == 0:
+                # If power came back with the timer still armed, it would record a board on a desk.
+                os.remove(_PLAN)
+            try:
+                room = _has_room() and self._take(index)
+                if room and self._button:
+                    self._advance(index + 1)
+            except OSError:
+                room = False
+            if not room:
+                self._stop_full()
+
+    def _wait(self, index: int) -> None:
+        """Blink the label's number until the take should start."""
+        self._announce(b"ready", index)
+        start = ticks_ms()
+        while True:
+            working = self._sampler.fill(self._block, 0, self._length)
+            waited = ticks_diff(ticks_ms(), start)
+            beat = waited // 250 % (2 * index + 8)
+            self.led.set(working and beat % 2 == 0 and beat <= 2 * index)
+            due = self._button.pressed() if self._button else waited >= self.plan["pause_ms"]
+            if due and working:
+                return
+
+    def _take(self, index: int) -> bool:
+        """Record until the button or the timer says stop. Return False if the flash filled."""
+        plan, sampler = self.plan, self._sampler
+        header = {"version": 1, "label": plan["labels"][index], "subject": plan["subject"]}
+        header["sensor"] = plan["sensor"]
+        self._announce(b"recording", index)
+        first = sampler.number
+        saved_at = start = ticks_ms()
+        pending = bytearray()
+        with open(_next_take(), "wb") as file:
+            file.write(json.dumps(header).encode() + b"\n")
+            try:
+                while not self._should_stop(ticks_diff(ticks_ms(), start)):
+                    working = sampler.fill(self._block, 0, self._length)
+                    self.led.set(working)
+                    if working and not pending:
+                        number = sampler.number - self._length
+                        pending.extend(struct.pack("<IH", number - first, 0))
+                    if working:
+                        pending.extend(bytes(self._block))
+                    if not working or ticks_diff(ticks_ms(), saved_at) >= 1000 * _SAVE_S:
+                        saved_at = ticks_ms()
+                        pending = self._save(file, pending)
+                        if not _has_room():
+                            return False
+            finally:
+                self._save(file, pending)
+        return True
+
+    def _save(self, file: "BinaryIO", run: bytearray) -> bytearray:
+        """Write a run of samples, with its length in its header. Return an empty one."""
+        if run:
+            struct.pack_into("<H", run, 4, (len(run) - 6) // (2 * self.plan["sensor"]["channels"]))
+            file.write(run)
+            file.flush()
+        return bytearray()
+
+    def _should_stop(self, elapsed_ms: int) -> bool:
+        if self._button and self._button.pressed() and elapsed_ms > 500:
+            return True
+        return bool(self.plan["take_ms"] and elapsed_ms >= self.plan["take_ms"])
+
+    def _advance(self, index: int) -> None:
+        """Remember which label is next, in case the power goes."""
+        if index == len(self.plan["labels"]):
+            os.remove(_PLAN)
+            return
+        self.plan["next"] = index
+        with open(_PLAN + ".tmp", "w") as file:
+            json.dump(self.plan, file)
+        os.rename(_PLAN + ".tmp", _PLAN)
+
+    def _stop_full(self) -> None:
+        while True:
+            self._console.error("the flash is full; run kinemote pull --delete")
+            for beat in range(40):
+                self.led.set(beat % 2 == 0)
+                sleep_ms(60)
+
+    def _announce(self, kind: bytes, index: int) -> None:
+        self._console.begin(kind)
+        self._console.number(b" take=", index + 1)
+        self._console.end()
+
+
+def _has_room() -> bool:
+    status = os.statvfs("/")
+    return status[1] * status[4] > _RESERVE
+
+
+def _next_take() -> str:
+    numbers = [int(name[5:-4]) for name in os.listdir(_FOLDER[:-1]) if name.startswith("take-")]
+    return "%stake-%04d.bin" % (_FOLDER, max(numbers + [0]) + 1)

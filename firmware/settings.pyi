@@ -1,0 +1,22 @@
+# The host generates this module for each board and model.
+from typing import Any
+
+from .imu import Imu
+
+Driver: type[Imu]
+BUS: int
+SDA: int
+SCL: int
+AXES: tuple[int, int, int]
+LED: int | str | None
+LED_KIND: str
+BUTTON: int | str | None
+POWER_HOLD: int | None
+
+# Only beside a model.
+HASH: str
+SENSOR: dict[str, Any]
+HELLO: bytes
+GRAVITY: bytes
+LOG_BYTES: int
+QUOTED_LABELS: tuple[bytes, ...]

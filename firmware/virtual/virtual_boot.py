@@ -1,0 +1,100 @@
+"""Makes the unix port start as a board does.
+
+Arguments: the descriptor of the line to the host, the number of flash blocks, a folder to copy
+onto a blank flash, and what to run: `boot` (boot.py), `main` (main.py too) or `observe` (the same,
+reporting every window to the host).
+"""
+
+import os
+import sys
+from array import array
+
+import micropython
+import vfs
+import virtual_hardware as hardware
+
+
+def _read_folder(folder: str, name: str = "") -> list[tuple[str, bytes | None]]:
+    entries: list[tuple[str, bytes | None]] = []
+    for entry in os.listdir(folder + name):
+        path = name + "/" + entry
+        if os.stat(folder + path)[0] & 0x4000:
+            entries += [(path, None)] + _read_folder(folder, path)
+        else:
+            with open(folder + path, "rb") as file:
+                entries.append((path, file.read()))
+    return entries
+
+
+def _mount(blocks: int, folder: str) -> None:
+    flash = hardware.Flash(blocks)
+    entries = []
+    try:
+        filesystem = vfs.VfsLfs2(flash, readsize=256, progsize=256)
+    except OSError:
+        vfs.VfsLfs2.mkfs(flash, readsize=256, progsize=256)
+        filesystem = vfs.VfsLfs2(flash, readsize=256, progsize=256)
+        entries = _read_folder(folder)
+    vfs.umount("/")
+    vfs.mount(filesystem, "/")
+    os.chdir("/")
+    sys.path[:] = ["", ".frozen", "/lib"]
+    for path, content in entries:
+        if content is None:
+            os.mkdir(path)
+        else:
+            with open(path, "wb") as file:
+                file.write(content)
+
+
+@micropython.viper
+def _copy(target: object, source: object, count: int) -> int:
+    for at in range(count):
+        ptr8(target)[at] = ptr8(source)[at]
+    return count
+
+
+def _observe() -> None:
+    """After each decision, send the host the window, the model's state and the heap's figures."""
+    import gc
+
+    import kinemote_model as model
+    import uctypes
+
+    decide = model.decide
+    state = uctypes.bytearray_at(uctypes.addressof(model.STATE), 4 * model.TRACE)
+    window = bytearray(2 * model.WINDOW * model.CHANNELS)
+
+    def observed(samples: "array[int]") -> int:
+        _copy(window, samples, len(window))
+        index = decide(samples)
+        hardware.ask(hardware.REPORT, 0, 0, window)
+        hardware.ask(hardware.REPORT, 1, 0, state)
+        # Garbage collection never lowers mem_current(), so any rise is an allocation.
+        # A reply of 1 asks how much of the heap is in use.
+        if hardware.ask(hardware.REPORT, 2, micropython.mem_current() & 0x3FFFFFFF):
+            gc.collect()
+            hardware.ask(hardware.REPORT, 3, gc.mem_alloc())
+        return index
+
+    model.decide = observed
+
+
+def _run(name: str) -> None:
+    if name in os.listdir("/"):
+        try:
+            with open(name) as file:
+                code = compile(file.read(), name, "exec")
+            exec(code, __import__("__main__").__dict__)
+        except BaseException as error:
+            sys.print_exception(error)
+
+
+_, _, _blocks, _folder, _mode = sys.argv
+_mount(int(_blocks), _folder)
+hardware.install()
+_run("boot.py")
+if _mode == "observe":
+    _observe()
+if _mode != "boot":
+    _run("main.py")

@@ -1,0 +1,63 @@
+"""Writing a board's files into a folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinemote.board import layout
+from kinemote.board.boards import Board, as_board
+from kinemote.board.firmware import app_sources, compile_all, refuse_shadows, uses_kinemote
+from kinemote.errors import KinemoteError
+from kinemote.files import write_atomically
+
+if TYPE_CHECKING:
+    from kinemote import Model
+
+
+def build(
+    model: "Model", board: Board | str, out_dir: Path | str, source_dir: Path | str | None = None
+) -> dict[str, int]:
+    """Write the files that go on the board, and return their sizes by path.
+
+    `source_dir` receives the same modules as readable source. An earlier build is replaced, but
+    a main.py that the user wrote never is.
+    """
+    board, out = as_board(board), Path(out_dir)
+    sources = app_sources(model, board, board.arch)
+    compiled = compile_all(sources, board.arch)
+    folders = {out: compiled}
+    if source_dir is not None:
+        if Path(source_dir).resolve().is_relative_to(out.resolve()):
+            raise KinemoteError(
+                f"{out} is for the files that go on the board, where source would hide the "
+                "compiled modules. Give --source a folder outside it."
+            )
+        folders[Path(source_dir)] = {path: text.encode() for path, text in sources.items()}
+    try:
+        refuse_shadows(compiled, [path for path in sources if (out / path).exists()], out)
+        plans = {folder: _sparing_main(folder, files) for folder, files in folders.items()}
+        for folder, files in plans.items():
+            _write(folder, files)
+    except OSError as error:
+        raise KinemoteError(f"Cannot use {error.filename}: {error.strerror}.") from error
+    return {path: len(content) for path, content in plans[out].items()}
+
+
+def _sparing_main(folder: Path, files: Mapping[str, bytes]) -> Mapping[str, bytes]:
+    main = folder / layout.MAIN
+    if not main.exists():
+        return files
+    if not uses_kinemote(content := main.read_bytes()):
+        raise KinemoteError(
+            f"{main} is not Kinemote's and would be overwritten. Choose another folder, or add "
+            "`import kinemote; kinemote.start()` to it."
+        )
+    return {**files, layout.MAIN: content}
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for path, content in files.items():
+        write_atomically(folder / path, content)
+    for driver in (folder / layout.APP).glob("imu_*py"):
+        if driver.relative_to(folder).as_posix() not in files:
+            driver.unlink()

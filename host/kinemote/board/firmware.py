@@ -1,0 +1,153 @@
+"""The files that go on a board, as source and compiled."""
+
+import functools
+import re
+from collections.abc import Container, Iterable, Mapping
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from kinemote.board import layout
+from kinemote.board.boards import Board
+from kinemote.board.lines import quote
+from kinemote.errors import KinemoteError
+from kinemote.sensor import SensorSpec
+from kinemote_codegen.mpy import compile_mpy
+
+if TYPE_CHECKING:
+    from kinemote import Model
+
+LOG_BYTES = 64 * 1024
+LABEL_BYTES = 1000
+
+_compile = functools.lru_cache(256)(compile_mpy)
+
+
+def app_sources(
+    model: "Model", board: Board, arch: str, log_bytes: int = LOG_BYTES
+) -> dict[str, str]:
+    """The classifier's source, by path on the board."""
+    model.require_device()
+    sensor = model.sensor
+    if sensor.channels > board.sensor.channels:
+        raise KinemoteError(
+            f"The model uses a gyroscope, and the {board.sensor.title} has none. "
+            "Train with --columns gyro=none."
+        )
+    labels = tuple(quote(label).encode() for label in (*model.labels, "unknown"))
+    check_labels(model.labels)
+    hello = (
+        f" model={quote(model.hash)} rate_hz={sensor.rate_hz}"
+        f" window={sensor.window} hop={sensor.hop}"
+    )
+    settings = {
+        "HASH": model.hash,
+        "SENSOR": sensor_settings(sensor),
+        "HELLO": hello.encode(),
+        "QUOTED_LABELS": labels,
+        "GRAVITY": bytes(100 + round(100 * part) for way in model.gravity for part in way),
+        "LOG_BYTES": log_bytes,
+    }
+    return {
+        **_launcher(),
+        "kinemote_model.py": model.source(arch),
+        **_package(layout.APP, ["app", "controls"], board, settings),
+    }
+
+
+def app_files(
+    model: "Model", board: Board, arch: str, log_bytes: int = LOG_BYTES
+) -> dict[str, bytes]:
+    return compile_all(app_sources(model, board, arch, log_bytes), arch)
+
+
+def check_labels(labels: Iterable[str]) -> None:
+    for label in labels:
+        if len(quote(label).encode()) > LABEL_BYTES:
+            raise KinemoteError(
+                f"The label that starts {label[:30]!r} is longer than the {LABEL_BYTES} bytes "
+                "that a board can print. Use a shorter one."
+            )
+
+
+def starts_kinemote(main: bytes) -> bool:
+    """Whether this main.py imports the launcher."""
+    return _imports(main, b"kinemote")
+
+
+def uses_kinemote(main: bytes) -> bool:
+    """Whether this main.py imports the launcher or, as firmware of its own, just the model."""
+    return _imports(main, b"kinemote(_model)?")
+
+
+def refuse_shadows(paths: Iterable[str], present: Container[str], place: object) -> None:
+    """MicroPython prefers a .py to the .mpy of the same name."""
+    for path in paths:
+        if path.endswith(".mpy") and (twin := path.removesuffix(".mpy") + ".py") in present:
+            raise KinemoteError(
+                f"{twin} in {place} would hide the compiled {path}. Move or delete it first."
+            )
+
+
+def _imports(main: bytes, module: bytes) -> bool:
+    return bool(re.search(rb"(?m)^[^#\n]*\b(import|from)\b[^#\n]*\b%s\b" % module, main))
+
+
+def tool_files(board: Board, arch: str) -> dict[str, bytes]:
+    """What records without a model. It is a package of its own, so it never disturbs one."""
+    package = _package(layout.TOOLS, ["recorder", "stream"], board, {})
+    return compile_all(_launcher() | package, arch)
+
+
+def compile_all(sources: Mapping[str, str], arch: str) -> dict[str, bytes]:
+    """Compile everything but main.py, which a board starts only as source."""
+    compiled = {}
+    for path, source in sources.items():
+        if path == layout.MAIN:
+            compiled[path] = source.encode()
+        else:
+            compiled[path.removesuffix(".py") + ".mpy"] = _compile(source, path, arch)
+    return compiled
+
+
+def sensor_settings(sensor: SensorSpec) -> dict[str, Any]:
+    """The arguments of the firmware's Sampler."""
+    return {
+        "rate_hz": sensor.rate_hz,
+        "channels": sensor.channels,
+        "accel_g": sensor.accel_range_g,
+        "gyro_dps": sensor.gyro_range_dps,
+        "accel_lsb": sensor.accel_lsb_per_g,
+        "gyro_lsb": sensor.gyro_lsb_per_dps,
+    }
+
+
+def source_of(module: str) -> str:
+    return (files("kinemote_firmware") / f"{module}.py").read_text(encoding="utf-8")
+
+
+def _launcher() -> dict[str, str]:
+    return {layout.MAIN: source_of("main"), "kinemote.py": source_of("kinemote")}
+
+
+def _package(name: str, entries: list[str], board: Board, more: dict[str, Any]) -> dict[str, str]:
+    """The settings, the `entries`, and whatever they import."""
+    settings = {
+        "BUS": board.bus,
+        "SDA": board.sda,
+        "SCL": board.scl,
+        "AXES": board.axis_map,
+        "LED": board.led,
+        "LED_KIND": board.led_kind,
+        "BUTTON": board.button,
+        "POWER_HOLD": board.power_hold,
+        **more,
+    }
+    text = f"from .{board.sensor.driver} import Driver\n\n"
+    text += "".join(f"{key} = {value!r}\n" for key, value in settings.items())
+    modules = {"settings": text}
+    wanted = [board.sensor.driver, *entries]
+    for module in wanted:
+        if module not in modules:
+            modules[module] = source_of(module)
+            wanted += re.findall(r"^from \.(\w+) import", modules[module], re.MULTILINE)
+    return {f"{name}/{module}.py": source for module, source in modules.items()}

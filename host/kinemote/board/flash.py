@@ -1,0 +1,103 @@
+"""Installing a model on a board, and proving that it computes there what it does here."""
+
+import base64
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kinemote.board import layout
+from kinemote.board.boards import Board
+from kinemote.board.firmware import app_files
+from kinemote.board.install import Update
+from kinemote.board.link import Link
+from kinemote.board.survey import Choice, Runtime, as_choice, survey
+from kinemote.errors import KinemoteError
+from kinemote.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from kinemote import Model
+
+FIRMWARE_RAM = 32 * 1024  # Besides the model and its window.
+_GREETING_S = 30
+
+
+@dataclass(frozen=True)
+class Flashed:
+    """`milliseconds` (the slowest known window) and `ram_bytes` were measured on the board.
+
+    `greeted` is false only if the board's own main.py uses the model without Kinemote's loop.
+    """
+
+    board: Board
+    runtime: Runtime
+    windows_checked: int
+    milliseconds: float
+    ram_bytes: int
+    greeted: bool
+    backup: str | None
+    disarmed: bool
+
+
+def flash(
+    model: "Model",
+    board: Choice | Board | str | None = None,
+    port: str | None = None,
+    progress: Progress = silent,
+) -> Flashed:
+    """Nothing on the board is replaced until the new model has passed its self-test there."""
+    model.require_device()
+    with Link(port) as link:
+        runtime, board = survey(link, as_choice(board))
+        files = app_files(model, board, runtime.arch)
+        needed = model.ram_bytes + 2 * model.sensor.window * model.sensor.channels + FIRMWARE_RAM
+        if needed > runtime.free_ram:
+            raise KinemoteError(
+                f"The board has {runtime.free_ram // 1024} KB of RAM free, and this model needs "
+                f"{needed // 1024} KB with the firmware. Train with a lower --max-bytes."
+            )
+        update = Update(link, board, files)
+        update.stage(progress)
+        ram_bytes, times_us = _self_test(link, model)
+        if disarmed := layout.PLAN in update.present:
+            link.call("remove", [layout.PLAN])
+        update.commit()
+        link.restart()
+        if greeted := update.starts_kinemote:
+            _await_greeting(link, model.hash)
+    return Flashed(
+        board=board,
+        runtime=runtime,
+        windows_checked=len(times_us),
+        milliseconds=max(times_us) / 1000,
+        ram_bytes=ram_bytes,
+        greeted=greeted,
+        backup=update.backup,
+        disarmed=disarmed,
+    )
+
+
+def _self_test(link: Link, model: "Model") -> tuple[int, list[int]]:
+    loaded, ram_bytes = link.call("load_model", layout.STAGING)
+    windows = model.known_windows()
+    expected = zip(*model.decide(windows), model.trace(windows).tolist(), strict=True)
+    times_us = []
+    for number, (window, right) in enumerate(zip(windows, expected, strict=True), 1):
+        text = base64.b64encode(window.astype("<i2").tobytes()).decode()
+        taken, *result = link.call("try_window", text)
+        if loaded != model.hash or result != list(right):
+            raise KinemoteError(
+                f"Self-test failed: the board and this computer disagree on test window {number}. "
+                "The board keeps what it had. Please report this with the output of "
+                "kinemote doctor."
+            )
+        times_us.append(taken)
+    return ram_bytes, times_us
+
+
+def _await_greeting(link: Link, model_hash: str) -> None:
+    for line in link.lines(_GREETING_S):
+        if line.kind in ("hello", "status") and line["model"] == model_hash:
+            return
+    raise KinemoteError(
+        "The model is installed, but the board did not start it. Check that boot.py returns and "
+        f"that main.py reaches kinemote.start(). It printed: {link.reader.last_words()}"
+    )

@@ -1,0 +1,24 @@
+"""Options that the board commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+_BOARD = "A name from `kinemote boards`, or a TOML file."
+
+BoardName = Annotated[str, Option("--board", metavar="NAME", help=_BOARD)]
+KnownBoard = Annotated[
+    str | None, Option("--board", metavar="NAME", help=f"{_BOARD} A board remembers it.")
+]
+PortName = Annotated[
+    str | None, Option("--port", metavar="PORT", help="The serial port, if there are several.")
+]
+Imu = Annotated[str | None, Option(metavar="CHIP", help="Another IMU than the board's usual one.")]
+Sda = Annotated[int | None, Option(metavar="GPIO", help="Another pin for the IMU's SDA.")]
+Scl = Annotated[int | None, Option(metavar="GPIO", help="Another pin for the IMU's SCL.")]
+Axes = Annotated[
+    str | None, Option(help="The sensor's axes that lie along the model's x, y and z: y,-x,z")
+]
+ClockError = Annotated[
+    float, Option(min=-20, max=20, help="How fast the simulated IMU's clock runs, in percent.")
+]

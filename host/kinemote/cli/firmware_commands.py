@@ -1,0 +1,159 @@
+"""Commands that turn a model into firmware: build, simulate and flash."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from kinemote.cli import board_options as opt
+from kinemote.cli.options import AccelUnit, Columns, Data, GyroUnit, Json, ModelFile, Rate
+from kinemote.cli.output import note, print_json, printable, progress_bars
+from kinemote.errors import KinemoteError
+
+app = typer.Typer()
+
+
+@app.command()
+def build(
+    model_file: ModelFile,
+    board: opt.BoardName,
+    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder to write.")],
+    source: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write readable source, here.")
+    ] = None,
+    imu: opt.Imu = None,
+    sda: opt.Sda = None,
+    scl: opt.Scl = None,
+    axes: opt.Axes = None,
+    json: Json = False,
+) -> None:
+    """Write the files that go on a board."""
+    from kinemote.board.boards import load_board, with_changes
+    from kinemote.board.build import build
+    from kinemote.model import load
+
+    target = with_changes(load_board(board), imu=imu, sda=sda, scl=scl, axes=axes)
+    model = load(model_file)
+    sizes = build(model, target, out, source)
+    if json:
+        print_json({"board": target.name, "arch": target.arch, "model": model.hash, "files": sizes})
+        return
+    for path, size in sorted(sizes.items()):
+        print(f"{size:>7,}  {path}")
+    print(printable(f"{sum(sizes.values()):>7,}  bytes for {target.name} ({target.arch}) in {out}"))
+
+
+@app.command()
+def simulate(
+    model_file: ModelFile,
+    data: Data,
+    board: opt.BoardName = "pico",
+    imu: opt.Imu = None,
+    clock_error: opt.ClockError = 0,
+    rate: Rate = None,
+    accel_unit: AccelUnit = None,
+    gyro_unit: GyroUnit = None,
+    columns: Columns = None,
+    json: Json = False,
+) -> None:
+    """Run the firmware on recordings, and compare each window with the host."""
+    from kinemote.board.boards import load_board, with_changes
+    from kinemote.data import ReadOptions, read_recordings
+    from kinemote.model import load
+    from kinemote.simulator import simulate
+
+    target = with_changes(load_board(board), imu=imu)
+    model = load(model_file)
+    model.require_device()
+    options = ReadOptions(rate, accel_unit, gyro_unit, columns, gyro=model.sensor.channels > 3)
+    with progress_bars() as progress:
+        dataset = read_recordings(data, options, progress)
+        for text in dataset.notes:
+            note(text)
+        result = simulate(
+            model, dataset.recordings, target, clock_error=clock_error / 100, progress=progress
+        )
+    labels = Counter(prediction.label for prediction in result.predictions)
+    if json:
+        figures = ("windows", "mismatches", "heap_bytes_per_window", "agreement", "exact")
+        print_json({name: getattr(result, name) for name in figures} | {"labels": labels})
+    else:
+        print(
+            printable(f"Ran the firmware for {target.name} on a simulated {target.sensor.title}.")
+        )
+        print(f"Windows: {result.windows:,}")
+        print(f"Windows that differ from the host: {result.mismatches:,}")
+        print(f"Heap allocated per window: {result.heap_bytes_per_window} B")
+        if not result.exact:
+            print(f"Same label as predict, after the chip's rate and scale: {result.agreement:.1%}")
+        for label, count in labels.most_common():
+            print(f"{count:>9,}  {printable(label)}")
+    if result.mismatches:
+        raise KinemoteError("The firmware and the host disagree. Please report this as a bug.")
+
+
+@app.command()
+def flash(
+    model_file: ModelFile,
+    board: opt.KnownBoard = None,
+    port: opt.PortName = None,
+    imu: opt.Imu = None,
+    sda: opt.Sda = None,
+    scl: opt.Scl = None,
+    axes: opt.Axes = None,
+    image: Annotated[
+        Path | None, Option(metavar="FILE", help="Install this MicroPython .uf2 or .bin first.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Install the image without asking.")] = False,
+    json: Json = False,
+) -> None:
+    """Install a model on a board, test it there, and start it."""
+    from kinemote.board.flash import flash
+    from kinemote.board.image import install_image
+    from kinemote.board.survey import Choice
+    from kinemote.model import load
+
+    choice = Choice(board, imu, sda, scl, axes)
+    named, model = choice.named(), load(model_file)
+    model.require_device()
+    if image:
+        if not named:
+            raise KinemoteError("--image needs --board.")
+        install_image(image, named, port, lambda question: yes or _confirm(question))
+    with progress_bars() as progress:
+        done = flash(model, choice, port, progress)
+    if done.backup:
+        note(f"The board's own main.py is now {done.backup}.")
+    if done.disarmed:
+        note("The board was armed to record, and no longer is. Its takes are still on it.")
+    if not done.greeted:
+        note("The board's own main.py imports kinemote_model, and has been left in charge.")
+    if json:
+        figures = ("windows_checked", "milliseconds", "ram_bytes", "greeted", "backup")
+        print_json(
+            {"model": model.hash, "board": done.board.name, "imu": done.board.imu}
+            | {"micropython": done.runtime.version, "arch": done.runtime.arch}
+            | {name: getattr(done, name) for name in figures}
+        )
+        return
+    print(
+        printable(
+            f"Model {model.hash} is {'running' if done.greeted else 'installed'} on "
+            f"{done.board.name} ({done.board.sensor.title}, MicroPython {done.runtime.version}, "
+            f"{done.runtime.arch})."
+        )
+    )
+    print(f"Self-test: all {done.windows_checked} windows match the host.")
+    print(f"Measured: {done.milliseconds:.2f} ms per window, {done.ram_bytes:,} bytes of RAM.")
+
+
+def _confirm(question: str) -> bool:
+    try:
+        return typer.confirm(printable(question), err=True)
+    except typer.Abort:
+        if sys.stdin.isatty():
+            raise
+        raise KinemoteError("Nobody confirmed installing the image. Add --yes.") from None

@@ -1,0 +1,175 @@
+"""Running the firmware on recordings, and comparing each of its windows with the host."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinemote.board.boards import Board, as_board
+from kinemote.board.firmware import app_files
+from kinemote.board.lines import LineReader, quote
+from kinemote.errors import KinemoteError
+from kinemote.progress import Progress, silent
+from kinemote.recording import Recording
+from kinemote.simulator.bench import BLOCK, Bench, Reply, Request
+from kinemote.simulator.motion import through
+from kinemote.simulator.processor import Processor
+
+if TYPE_CHECKING:
+    from kinemote import Model
+
+_BETWEEN_RECORDINGS_S = 60  # Long enough to overflow any FIFO.
+
+
+class Prediction(NamedTuple):
+    """A line that the firmware printed. `confidence` is in percent."""
+
+    source: str
+    start_s: float
+    end_s: float
+    label: str
+    confidence: int
+
+
+@dataclass
+class Simulation:
+    """`mismatches` counts windows unlike the host's in a sample, feature, score or decision.
+
+    A chip that lacks the model's rate or scale is not `exact`: the firmware converts its samples,
+    and the comparison starts from the converted ones. `agreeing` counts the windows that are given
+    the label that `predict` gives.
+    """
+
+    exact: bool = True
+    mismatches: int = 0
+    agreeing: int = 0
+    heap_bytes: int = 0
+    predictions: list[Prediction] = field(default_factory=list)
+
+    @property
+    def windows(self) -> int:
+        return len(self.predictions)
+
+    @property
+    def agreement(self) -> float:
+        return self.agreeing / self.windows
+
+    @property
+    def heap_bytes_per_window(self) -> int:
+        return -(-self.heap_bytes // max(self.windows, 1))
+
+
+class Observer(Processor):
+    """Collects each window, the model's state after it, and the bytes allocated up to then."""
+
+    def __init__(self, bench: Bench, files: dict[str, bytes], command: Sequence[str] = ()) -> None:
+        super().__init__(bench, files, command)
+        self.windows: list[bytes] = []
+        self.states: list[bytes] = []
+        self.allocated: list[int] = []
+        self.heap_in_use: list[int] = []
+        self.measure_heap = False
+
+    def on_request(self, request: int, a: int, b: int, data: bytes, count: int) -> Reply:
+        if request != Request.REPORT:
+            return super().on_request(request, a, b, data, count)
+        if a < 2:
+            (self.windows, self.states)[a].append(data)
+        else:
+            (self.allocated, self.heap_in_use)[a - 2].append(b)
+        return self.measure_heap, b""
+
+
+def simulate(
+    model: "Model",
+    recordings: Sequence[Recording],
+    board: Board | str = "pico",
+    *,
+    clock_error: float = 0.0,
+    progress: Progress = silent,
+) -> Simulation:
+    """Play the recordings to a model of the board's IMU, read by the firmware on the unix port."""
+    board = as_board(board).model_copy(update={"axes": "x,y,z"})
+    model.require_device()
+    sensor = model.sensor
+    takes = [(recording, model.counts(recording)) for recording in recordings]
+    takes = [(recording, counts) for recording, counts in takes if len(counts) >= sensor.window]
+    if not takes:
+        raise KinemoteError(
+            f"No recording is as long as the model's window of "
+            f"{sensor.window / sensor.rate_hz:g} s. Give longer ones."
+        )
+    result = Simulation()
+    # Opening a file allocates, so the activity log gets room never to need a second one.
+    entry_bytes = 64 + max(len(quote(label).encode()) for label in model.labels)
+    log_bytes = entry_bytes * sum(len(counts) // sensor.hop + 8 for _, counts in takes)
+    bench = Bench(board, clock_error=clock_error, blocks=128 + 2 * log_bytes // BLOCK)
+    with Observer(bench, app_files(model, board, "x64", log_bytes + BLOCK)) as firmware:
+        firmware.power_on("observe")
+        for done, (recording, counts) in enumerate(takes):
+            progress("Simulating", done, len(takes))
+            _compare(model, recording, counts, firmware, result)
+            bench.wait(_BETWEEN_RECORDINGS_S)
+    return result
+
+
+def _compare(
+    model: "Model",
+    recording: Recording,
+    counts: NDArray[np.int16],
+    firmware: Observer,
+    result: Simulation,
+) -> None:
+    sensor, chip = model.sensor, firmware.bench.chip
+    expected = model.windows(counts)
+    printed = _play(model, counts, len(expected), firmware)
+    count = len(expected)
+    windows = np.frombuffer(b"".join(firmware.windows[:count]), "<i2").reshape(expected.shape)
+    states = np.frombuffer(b"".join(firmware.states[:count]), "<i4").reshape(count, -1)
+
+    names = [*model.labels, "unknown"]
+    indices, confidences = model.decide(windows)
+    differs = (states != model.trace(windows)).any(axis=1)
+    differs |= [
+        line != (names[index], confidence)
+        for line, index, confidence in zip(printed, indices, confidences, strict=True)
+    ]
+    same_units = firmware.bench.board.sensor.driver == "imu_mpu"
+    result.exact = same_units and chip.rate_hz == sensor.rate_hz and not chip.clock_error
+    if result.exact:
+        differs |= (windows != expected).any(axis=(1, 2))
+    result.mismatches += int(differs.sum())
+    predicted = model.decide(expected)[0]
+    result.agreeing += sum(line[0] == names[i] for line, i in zip(printed, predicted, strict=True))
+    result.heap_bytes += firmware.allocated[count - 1] - firmware.allocated[0]
+    for number, (label, confidence) in enumerate(printed):
+        start_s = recording.start_s + number * sensor.hop / sensor.rate_hz
+        end_s = start_s + sensor.window / sensor.rate_hz
+        result.predictions.append(Prediction(recording.source, start_s, end_s, label, confidence))
+
+
+def _play(
+    model: "Model", counts: NDArray[np.int16], windows: int, firmware: Observer
+) -> list[tuple[str, int]]:
+    """Start the motion with the FIFO's next first sample. Return what the firmware prints."""
+    sensor, bench = model.sensor, firmware.bench
+    units = np.repeat([sensor.accel_lsb_per_g, sensor.gyro_lsb_per_dps], 3)[: sensor.channels]
+    motion = through(counts / units, sensor.rate_hz, loop=False)
+    bench.chip.motion = lambda times: motion(times - bench.chip.first_sample_at)
+    start = bench.now
+    deadline = start + 10 + 1.2 * len(counts) / sensor.rate_hz
+    firmware.run(lambda: bench.chip.first_sample_at > start or bench.now > deadline)
+    for collected in (firmware.windows, firmware.states, firmware.allocated, firmware.output):
+        collected.clear()
+    firmware.run(lambda: len(firmware.allocated) > windows or bench.now > deadline)
+    lines = (line for line in LineReader().feed(firmware.output) if line.kind == "activity")
+    printed = [(line["label"], line["confidence"]) for line in itertools.islice(lines, windows)]
+    if len(printed) < windows:
+        raise KinemoteError(
+            f"The firmware stopped after {len(printed)} of {windows} windows. "
+            f"It printed: {firmware.last_words()}"
+        )
+    return printed

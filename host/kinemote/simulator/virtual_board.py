@@ -1,0 +1,143 @@
+"""A simulated board behind a serial port, for the real mpremote and pyserial to talk to."""
+
+import contextlib
+import os
+import re
+import select
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator, Mapping
+
+from kinemote.board.boards import to_stored
+from kinemote.board.layout import BOARD_FILE
+from kinemote.simulator.bench import Bench, Reply, Request
+from kinemote.simulator.processor import Processor
+
+_CTRL_A, _CTRL_C = b"\x01", b"\x03"
+_INTERRUPTED = -1000
+_BUSY_S = 2.0
+_BOOT_TEXT = b"\xe0\x80\xffrst:0x1 (POWERON_RESET),boot:0x13\r\n"
+
+
+class VirtualBoard(Processor):
+    """`port` is a pseudo-terminal. The bench's clock runs at `speed` times real time at most."""
+
+    def __init__(
+        self, bench: Bench, speed: float = 1.0, preload: Mapping[str, bytes] | None = None
+    ) -> None:
+        super().__init__(bench, {BOARD_FILE: to_stored(bench.board), **(preload or {})})
+        self.speed = speed
+        self._ctrl_c_at: float | None = None
+        self._served_at = self._awake_at = 0.0
+        self._plug_in()
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self._unplug()
+
+    def serve(self, stop: threading.Event) -> None:
+        """Run until `stop` is set."""
+        self._stop = stop
+        if not self._process:
+            self.power_on(prompt=True)
+        while not stop.is_set():
+            self.step(0.1, [self._master])
+            self._take_input(0)
+            self._interrupt_busy_loop()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[str]:
+        """Serve from a thread, and give the port."""
+        stop = threading.Event()
+        thread = threading.Thread(target=self.serve, args=[stop])
+        thread.start()
+        try:
+            yield self.port
+        finally:
+            stop.set()
+            thread.join()
+
+    def replug(self) -> None:
+        """Pull the cable and put it back, while not serving. The port may get another name."""
+        self.power_off()
+        self._unplug()
+        self._plug_in()
+
+    def on_output(self, data: bytes) -> None:
+        self.output = (self.output + data)[-400:]
+        # As on a board, what nobody reads is lost.
+        select.select([], [self._master], [], 0.05)
+        with contextlib.suppress(BlockingIOError):
+            os.write(self._master, re.sub(rb"(?<!\r)\n", b"\r\n", data))
+
+    def on_request(self, request: int, a: int, b: int, data: bytes, count: int) -> Reply:
+        if request == Request.SLEEP:
+            self._sleep(a / 1000 / self.speed)
+        self._served_at = time.monotonic()
+        if request <= Request.PIN and self._take_ctrl_c():
+            return _INTERRUPTED, b""
+        return super().on_request(request, a, b, data, count)
+
+    def on_exit(self) -> None:
+        """The unix port exits where a board resets."""
+        self.power_off()
+        if self.output.endswith(b"OK\r\n"):  # Ctrl-D in the raw REPL, which then skips main.py.
+            self.on_output(b"MPY: soft reboot\r\n")
+            self._console.sendall(_CTRL_A + self._unread(consume=True))
+            self.power_on("boot", prompt=True)
+        else:
+            at_prompt = self.output.rstrip().endswith(b">>>")
+            self.on_output(b"MPY: soft reboot\r\n" if at_prompt else _BOOT_TEXT)
+            self.power_on(prompt=True)
+
+    def _plug_in(self) -> None:
+        import tty
+
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        os.set_blocking(self._master, False)
+        self.port = os.ttyname(self._slave)
+
+    def _unplug(self) -> None:
+        os.close(self._master)
+        os.close(self._slave)
+
+    def _sleep(self, seconds: float) -> None:
+        # Time spent awake comes off the sleep, but a long stall is not made up for.
+        self._awake_at = max(self._awake_at, time.monotonic() - 0.02) + seconds
+        while (left := self._awake_at - time.monotonic()) > 0:
+            if self._stop.is_set() or (self._ctrl_c_at and _CTRL_C in self._unread()):
+                self._awake_at = 0
+            else:
+                self._take_input(min(left, 0.1))
+
+    def _take_input(self, timeout_s: float) -> None:
+        if select.select([self._master], [], [], timeout_s)[0]:
+            with contextlib.suppress(BlockingIOError):
+                data = os.read(self._master, 4096)
+                if _CTRL_C in data:
+                    self._ctrl_c_at = time.monotonic()
+                self._console.send(data, socket.MSG_DONTWAIT)
+
+    def _unread(self, *, consume: bool = False, count: int = 1 << 20) -> bytes:
+        try:
+            flags = socket.MSG_DONTWAIT | (0 if consume else socket.MSG_PEEK)
+            return self._far_console.recv(count, flags)
+        except BlockingIOError:
+            return b""
+
+    def _take_ctrl_c(self) -> bool:
+        """A Ctrl-C that the REPL has not read is meant for the running program."""
+        if self._ctrl_c_at is None:
+            return False
+        self._ctrl_c_at = None
+        count = self._unread().rfind(_CTRL_C) + 1
+        return bool(count and self._unread(consume=True, count=count))
+
+    def _interrupt_busy_loop(self) -> None:
+        """A program that never uses the hardware can only be reached by a signal."""
+        since = max(self._ctrl_c_at or time.monotonic(), self._served_at)
+        if time.monotonic() - since > _BUSY_S and self._take_ctrl_c() and self._process:
+            self._process.send_signal(signal.SIGINT)
