@@ -13,7 +13,7 @@ def bit_length(value: Ints) -> Ints:
 
 
 def log2(value: Ints) -> Ints:
-    """`ONE * log2(value)` to within 3, for positive 32-bit values."""
+    """`ONE * log2(value)` to within 4, for positive 32-bit values."""
     whole = bit_length(value) - 1
     part = ((value << (30 - whole)) >> 20) - ONE
     bow = ((ONE - part) * part * (431 - ((part * 160) >> 10))) >> 20
