@@ -11,6 +11,7 @@ from .base import ClassWeight, ScoringClassifier, Seed, check_count, mean_and_ra
 from .tree import Tree, prune
 
 MIN_LEAF_WEIGHT = 2  # in rows, as in C4.5
+TRIMMED_WEIGHT = 0.01  # a share of the total
 
 
 class AdaBoostM1Classifier(ScoringClassifier):
@@ -60,7 +61,8 @@ class AdaBoostM1Classifier(ScoringClassifier):
         self.trees_: list[Tree] = []
         errors: list[float] = []
         for _ in range(self.n_estimators):
-            tree = prune(grower.fit(inputs, codes, sample_weight=weights).tree_, offset, scale)
+            grower.fit(inputs, codes, sample_weight=_trimmed(weights))
+            tree = prune(grower.tree_, offset, scale)
             wrong = tree.predict(rows) != codes
             error = weights[wrong].sum() / weights.sum()
             if error < 0.5 or not errors:
@@ -88,3 +90,13 @@ class AdaBoostM1Classifier(ScoringClassifier):
         for tree, vote in zip(self.trees_, self.estimator_weights_, strict=True):
             votes[np.arange(len(X)), tree.predict(X)] += vote
         return votes
+
+
+def _trimmed(weights: np.ndarray) -> np.ndarray:
+    """Zero for the lightest rows. After a few rounds they are most rows, and a tree skips them.
+
+    Only the growing of a tree is spared them: its error and the update count every row.
+    """
+    rising = np.sort(weights)
+    lightest_kept = rising[np.searchsorted(rising.cumsum(), TRIMMED_WEIGHT * rising.sum())]
+    return np.where(weights < lightest_kept, 0, weights)

@@ -148,12 +148,14 @@ class RKELMClassifier(NetworkClassifier):
         self.gamma_ = self._scale_gamma if self.gamma == "scale" else float(self.gamma)
         if isinstance(self.centres, str) and self.centres == "all":
             roots = np.sqrt(self._row_weights(codes))[:, None]
-            kernel = self._kernel(geometry(slice(None))) * roots
+            kernel = self.kernel_values(geometry(slice(None))) * roots
             kernel *= roots.T
             targets = np.eye(len(self.classes_))[codes] * roots
             self.coef_ = roots * solve_penalised(kernel, 1 / self.C, targets)
         else:
-            self.coef_ = self._ridge(lambda block: self._kernel(geometry(block)), codes, 1 / self.C)
+            self.coef_ = self._ridge(
+                lambda block: self.kernel_values(geometry(block)), codes, 1 / self.C
+            )
 
     def _geometry(self, inputs: np.ndarray) -> np.ndarray:
         """Squared distances or dot products to the centres, whichever the kernel takes."""
@@ -164,7 +166,8 @@ class RKELMClassifier(NetworkClassifier):
         squares += np.einsum("ij,ij->i", self.centres_, self.centres_)
         return squares
 
-    def _kernel(self, geometry: np.ndarray) -> np.ndarray:
+    def kernel_values(self, geometry: np.ndarray) -> np.ndarray:
+        """The fitted kernel, at squared distances (rbf, wavelet) or at dot products."""
         match self.kernel:
             case "rbf":
                 exponents = geometry * -self.gamma_
@@ -179,7 +182,7 @@ class RKELMClassifier(NetworkClassifier):
         return geometry
 
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:
-        return self._kernel(self._geometry(inputs))
+        return self.kernel_values(self._geometry(inputs))
 
 
 def _scale_gamma(inputs: np.ndarray) -> float:

@@ -96,7 +96,7 @@ def _kernel_nodes(recipe: Recipe, inputs: Layer, examples: Examples, seed: int) 
         random_state=seed,
     ).fit(rows - origin, examples.codes)
     if not radial:
-        return _nodes(inputs, rkelm.centres_, -rkelm.centres_ @ origin, rkelm._kernel, np.inf)
+        return _nodes(inputs, rkelm.centres_, -rkelm.centres_ @ origin, rkelm.kernel_values, np.inf)
 
     # With centres of 8 bits times `step`, |x - c|² / (2 step) = |x|² / (2 step) - x c + step c² / 2.
     vector = inputs.op.all
@@ -109,7 +109,7 @@ def _kernel_nodes(recipe: Recipe, inputs: Layer, examples: Examples, seed: int) 
     unit = step_bits + 1 + shift
     length = Dot(vector, vector, unit).all
     return inputs.then(
-        curve(products.all, (length,), top >> shift, lambda at: rkelm._kernel(at * 2**unit))
+        curve(products.all, (length,), top >> shift, lambda at: rkelm.kernel_values(at * 2**unit))
     )
 
 
