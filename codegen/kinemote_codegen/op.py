@@ -74,6 +74,8 @@ class Op:
     template: ClassVar[str]
     unroll: ClassVar[int] = 1
     """The elements that `sweep` takes at a time: a power of two."""
+    in_place: ClassVar[bool] = False
+    """Whether the outputs may overwrite an input of their size: none is read after that write."""
     stateful: ClassVar[bool] = False
     """Whether the outputs of one window are read again at the next."""
 

@@ -1,8 +1,10 @@
 """How a program runs on a board: the order of its operations, its memory and its cost."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 from kinemote_codegen.op import Op, Value, require
 from kinemote_codegen.ops import Samples
@@ -40,36 +42,44 @@ class Plan:
     @cached_property
     def addresses(self) -> dict[Op, int]:
         """Where each operation's outputs start in the state, in words."""
+        blocks = self._blocks()
+        # The kept values come first. Signals go before scalars, which can then fill the gaps.
+        placed: dict[_Block, int] = {}
+        for op in self.kept:
+            require(op in blocks, "the samples are not a result")
+            placed[blocks[op]] = sum(block.size for block in placed)
+        for block in sorted(blocks.values(), key=lambda block: -block.size):
+            if block not in placed:
+                placed[block] = block.first_gap(placed)
+        words = max(start + block.size for block, start in placed.items())
+        require(words <= MAX_STATE_WORDS, "the program needs over 64 KB of state")
+        return {op: placed[block] for op, block in blocks.items()}
+
+    def _blocks(self) -> dict[Op, "_Block"]:
         order = [op for stage in self.stages for op in stage]
-        spans = {op: [step, step] for step, op in enumerate(order)}
+        steps, end = {op: step for step, op in enumerate(order)}, len(order)
+        last_read = dict(steps)
         for stage in self.stages:
             own = set(stage)
             for op in stage:
-                for source in spans.keys() & op.sources:
-                    # A later stage can be run again, so what it reads must outlive it.
-                    spans[source][1] = spans[op][0] if source in own else len(order)
-        lasting = dict.fromkeys([*self.kept, *(op for op in order if op.stateful)])
-        spans |= {op: [0, len(order)] for op in lasting}
-
-        # Signals go before scalars, which can then fill the gaps.
-        addresses: dict[Op, int] = {}
-        for op in dict.fromkeys([*lasting, *sorted(order, key=lambda op: -op.size)]):
-            born, dies = spans[op]
-            free = 0
-            for start, size in sorted(
-                (start, other.size)
-                for other, start in addresses.items()
-                if spans[other][0] <= dies and born <= spans[other][1]
-            ):
-                if start - free >= op.size:
-                    break
-                free = max(free, start + size)
-            require(free + op.size <= MAX_STATE_WORDS, "the program needs over 64 KB of state")
-            addresses[op] = free
-        return addresses
+                # A later stage can be run again, so what it reads must outlive it.
+                last_read |= {source: steps[op] if source in own else end for source in op.sources}
+        lasting = {*self.kept, *(op for op in order if op.stateful)}
+        blocks: dict[Op, _Block] = {}
+        for op, step in steps.items():
+            if op in lasting:
+                # The first stage can be run alone, and must leave the later ones' values be.
+                fresh = step < len(self.stages[0]) and not op.stateful
+                blocks[op] = _Block(op.size, step if fresh else 0, end)
+                continue
+            spent = (blocks[s] for s in op.sources if op.in_place and s in blocks)
+            block = next((b for b in spent if (b.size, b.last) == (op.size, step)), None)
+            blocks[op] = block or _Block(op.size, step, step)
+            blocks[op].last = last_read[op]
+        return blocks
 
     def address(self, value: Value) -> int:
-        require(not isinstance(value.op, Samples), "a board reads samples only through a Channel")
+        require(value.op in self.addresses, "a board reads samples only through a Channel")
         return self.addresses[value.op] + value.start
 
     @property
@@ -92,11 +102,33 @@ class Plan:
         return OBJECT_BYTES + code_bytes(self.ops) + jobs + tables + 4 * self.state_words
 
 
+@dataclass(eq=False)
+class _Block:
+    """Words of the state that are taken from step `first` to step `last`."""
+
+    size: int
+    first: int
+    last: int
+
+    def first_gap(self, placed: Mapping["_Block", int]) -> int:
+        free = 0
+        for start, size in sorted(
+            (start, other.size)
+            for other, start in placed.items()
+            if other.first <= self.last and self.first <= other.last
+        ):
+            if start - free >= self.size:
+                break
+            free = max(free, start + size)
+        return free
+
+
 def _frugal_order(ops: Sequence[Op]) -> list[Op]:
     """Order operations so that few signals are held at once.
 
     Of those that are ready, the one that adds least to the state goes first, so a signal is
-    summed up in every way before the next is made. Then go those that use what is already held.
+    summed up in every way before the next is made. Among equals, a signal's copy goes last:
+    once the others have read the original, the copy can take its place.
     """
     users: dict[Op, list[Op]] = {op: [] for op in ops}
     sources = {op: [source for source in op.sources if source in users] for op in ops}
@@ -105,21 +137,20 @@ def _frugal_order(ops: Sequence[Op]) -> list[Op]:
             users[source].append(op)
     waiting = Counter({op: len(sources[op]) for op in ops})
     unread = Counter({op: len(users[op]) for op in ops})
-    ready = [op for op in ops if not waiting[op]]
-    order = []
 
-    def burden(op: Op) -> tuple[int, int]:
+    def burden(op: Op) -> tuple[int, bool]:
         freed = sum(source.size for source in sources[op] if unread[source] == 1)
-        helped = {s for user in [op, *users[op]] for s in sources[user] if s in held}
-        return op.size - freed, -sum(source.size for source in helped)
+        alike = sum(source.size == op.size for source in sources[op])
+        return op.size - freed, op.in_place and alike == 1
 
-    held: set[Op] = set()
+    ready = {op: burden(op) for op in ops if not waiting[op]}
+    order = []
     while ready:
-        op = min(ready, key=burden)
-        ready.remove(op)
+        op = min(ready.items(), key=itemgetter(1))[0]
+        del ready[op]
         order.append(op)
-        held.add(op)
         unread.subtract(sources[op])
         waiting.subtract(users[op])
-        ready += [user for user in users[op] if not waiting[user]]
+        heirs = (user for s in sources[op] if unread[s] == 1 for user in users[s] if user in ready)
+        ready |= {user: burden(user) for user in (*heirs, *users[op]) if not waiting[user]}
     return order

@@ -169,6 +169,28 @@ def _classifier(rng):
     return [[vector, scores, choice], [novelty, Best(smoothed).all]]
 
 
+def _tangle(rng):
+    """Signals made from each other at random, so that each layout of the state is different."""
+    signals = channels(int(rng.integers(5, 20)), 6)
+
+    def some(count):
+        return tuple(signals[index] for index in rng.integers(len(signals), size=count))
+
+    def scalars(count):
+        return tuple(shape(signal, 4).part(rng.integers(5)) for signal in some(count))
+
+    makers = [
+        lambda: shape(*some(1)),
+        lambda: shape(Mix(some(3), scalars(3)).all),
+        lambda: shape(Magnitude(some(3), scalars(3)).all),
+        lambda: Lookup(*some(1), scalars(1), rng.integers(-999, 999, 9), 6).all,
+    ]
+    for _ in range(12):
+        signals.append(makers[rng.integers(4)]())
+    found = [Dot(*map(shape, some(2)), 0).all for _ in range(8)]
+    return [[*found[:5], signals[-1]], found[5:]]
+
+
 def _cases():
     rng = np.random.default_rng(0)
     for halvings in range(5):
@@ -180,6 +202,7 @@ def _cases():
     for width in 3, 16, 70:
         yield from (Case(f"{name}-{width}", [values]) for name, values in _layers(rng, width))
     yield from (Case(name, [values]) for name, values in _scalars(rng))
+    yield from (Case(f"tangle-{number}", _tangle(rng)) for number in range(6))
     yield Case("classifier", _classifier(rng))
 
 

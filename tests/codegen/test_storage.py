@@ -6,7 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from codegen.cases import CASES, CLASSIFIER
+from codegen.cases import CASES
 
 from kinemote_codegen.op import ProgramError
 from kinemote_codegen.ops import Samples
@@ -54,8 +54,8 @@ def test_a_program_survives_json(case):
 
 def test_damage_gives_program_error_or_a_program_that_still_runs():
     rng, sound = random.Random(0), 0
-    small = [case for case in CASES if case.name.endswith(("-3", "-7")) or "-" not in case.name]
-    texts = [json.dumps(to_plain(outputs_of(case))) for case in small if case is not CLASSIFIER]
+    small = [case for case in CASES if len(case.plan.ops) < 30 and case.samples.size < 100]
+    texts = [json.dumps(to_plain(outputs_of(case))) for case in small]
     for _ in range(2500):
         plain = json.loads(rng.choice(texts))
         container, key = rng.choice(list(places(plain)))

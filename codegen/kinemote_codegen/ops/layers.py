@@ -87,6 +87,7 @@ class Lookup(Op):
     points: Ints
     shift: int
 
+    in_place = True
     template = """
         shift = {{ field(0) }}
         offset = {{ field(2) }} * {{ scalar(field(1)) }}

@@ -89,6 +89,8 @@ class _ThreeSignals(Op):
     signals: tuple[Value, ...]
     scalars: tuple[Value, ...]
 
+    in_place = True
+
     @property
     def size(self) -> int:
         return self.signals[0].length
@@ -151,12 +153,19 @@ class Magnitude(_ThreeSignals):
     template = (
         _THREE_SIGNALS
         + """
-        {% call(k) sweep(pointers) %}
-        {% for signal, centre in ["pa", "yb", "zc"] %}
-        v = {{ load(signal ~ "[0]") }}
-        v = {{ centre }} - v
-        {{ "out[0]" if loop.last else "total" }} = ((v >> 31) | 1) * v{{ " + total" if not loop.first }}
+        {# Offsets from p cost less than three more pointers to advance. #}
+        {% for name, _, _ in pointers %}
+        to_{{ name }} = int({{ name }}) - int(p)
         {% endfor %}
+        {% call(k) sweep() %}
+        v = a
+        v = {{ load("p[0]") }} - v
+        total = ((v >> 31) | 1) * v
+        v = {{ load("ptr32(to_y + int(p))[0]") }} - b
+        total = ((v >> 31) | 1) * v + total
+        v = {{ load("ptr32(to_z + int(p))[0]") }} - c
+        v = ((v >> 31) | 1) * v + total
+        ptr32(to_out + int(p))[0] = v
         {% endcall %}
         """
     )

@@ -117,6 +117,7 @@ class Standardise(Op):
     moments: Value
     bits: int
 
+    in_place = True
     unroll = 4
     template = """
         q = {{ at(field(0)) }}
@@ -164,7 +165,7 @@ class Dot(Op):
     template = """
         q = {{ at(field(0)) }}
         v = 0
-        {# Viper moves a sum out of the way of the next load, but spills a plain load to the stack. #}
+        {# Adding 0 moves the first load aside, for less than viper pays to spill it. #}
         {% call(k) sweep([("q", "ptr32", 4)]) %}
         v = ({{ load("q[%d]" % k) }} + 0) * {{ load("p[%d]" % k) }} + v
         {% endcall %}
