@@ -89,7 +89,7 @@ def _print_activity(console: Console, sample: int, index: int) -> None:
 @micropython.viper
 def _mean_mg(window: object, at: int) -> int:
     """The mean of one axis of acceleration."""
-    counts = ptr16(window)
+    counts = ptr16(window)  # type: ignore[arg-type]
     channels = int(model.CHANNELS)
     samples = int(model.WINDOW)
     stop = samples * channels
@@ -103,7 +103,7 @@ def _mean_mg(window: object, at: int) -> int:
 @micropython.viper
 def _nearest(directions: object, length: int, x: int, y: int, z: int) -> int:
     """Where the direction closest to (x, y, z) starts. Each part is in percent, plus 100."""
-    parts = ptr8(directions)
+    parts = ptr8(directions)  # type: ignore[arg-type]
     best = 0
     closest = -100_000_000
     for at in range(0, length, 3):

@@ -37,18 +37,19 @@ class Imu:
         self.i2c = i2c
         self._byte = bytearray(1)
         self._pair = bytearray(2)
-        seen = []
-        for address in self.ADDRESSES:
+        seen = {}
+        # A transfer that timed out can make the next one fail too, so each address is asked twice.
+        for address in sorted(self.ADDRESSES * 2):
             self.address = address
             try:
                 self.id = self.get(self.ID_REGISTER)
             except OSError:
-                seen.append("no answer at 0x%02X" % address)
+                seen[address] = "no answer at 0x%02X" % address
                 continue
             if self.id in self.IDS:
                 return
-            seen.append("ID 0x%02X at 0x%02X" % (self.id, address))
-        raise SensorError("no %s: %s" % (self.NAME, ", ".join(seen)))
+            seen[address] = "ID 0x%02X at 0x%02X" % (self.id, address)
+        raise SensorError("no %s: %s" % (self.NAME, ", ".join(sorted(seen.values()))))
 
     def start(self, rate_hz: int, accel_g: int, gyro_dps: int) -> None:
         """Reset the chip, set it up, let it settle, and start its FIFO empty."""

@@ -6,6 +6,10 @@ from time import ticks_diff, ticks_ms
 import micropython
 from micropython import const
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _SEQUENCE = const(100_000)
 _HEX = b"0123456789ABCDEF"
 _TAIL = const(8)  # " *", four digits, CR and LF
@@ -49,7 +53,7 @@ class Lines:
     @micropython.viper
     def add(self, data: object) -> int:
         line = ptr8(self._buffer)
-        source = ptr8(data)
+        source = ptr8(data)  # type: ignore[arg-type]
         at = int(self._length)
         count = int(len(data))  # type: ignore[arg-type]
         if at + count > int(self._size):
@@ -109,7 +113,7 @@ class Console(Lines):
     def __init__(self, size: int = 256) -> None:
         super().__init__(size)
         self._port = sys.stdout.buffer
-        self._blocked_at: int | None = None
+        self._blocked_at: Any = None
 
     def write(self, buffer: bytearray, length: int) -> None:
         # A USB port that is open but unread blocks each write for up to half a second. After one
@@ -117,7 +121,7 @@ class Console(Lines):
         before = ticks_ms()
         if self._blocked_at is not None and 0 <= ticks_diff(before, self._blocked_at) < _QUIET_MS:
             return
-        self._port.write(buffer, length)  # type: ignore[call-overload]
+        self._port.write(buffer, length)
         after = ticks_ms()
         self._blocked_at = after if ticks_diff(after, before) > _BLOCKED_MS else None
 

@@ -48,7 +48,7 @@ class Log(Lines):
         self._close_file()
 
     def write(self, buffer: bytearray, length: int) -> None:
-        self._file.write(buffer, length)  # type: ignore[call-overload]
+        self._file.write(buffer, length)
         self._bytes += length
 
     def _entry(self) -> None:

@@ -102,14 +102,16 @@ def probe(bus: int, sda: int, scl: int, asks: "list[tuple[int, int]]") -> "list[
     from machine import I2C, Pin
 
     i2c = I2C(bus, sda=Pin(sda), scl=Pin(scl), freq=400_000)
-    found = i2c.scan()
-    values = []
-    for address, register in asks:
-        try:
-            values.append(i2c.readfrom_mem(address, register, 1)[0] if address in found else -1)
-        except OSError:
-            values.append(-1)
-    return [found, values]
+    found = set(i2c.scan())
+    values = [-1] * len(asks)
+    for at, (address, register) in enumerate(asks):
+        for _ in range(2):  # as Imu does
+            try:
+                values[at] = i2c.readfrom_mem(address, register, 1)[0]
+                found.add(address)  # A scan sends empty writes, which not every bus manages.
+            except OSError:
+                pass
+    return [sorted(found), values]
 
 
 def load_model(folder: str) -> "tuple[str, int]":

@@ -24,7 +24,7 @@ def zeros(kind: str, count: int) -> "array[int]":
 @micropython.viper
 def slide(values: object, start: int, stop: int) -> int:
     """Move `values[start:stop]`, which are 16 bits wide, to the front."""
-    words = ptr16(values)
+    words = ptr16(values)  # type: ignore[arg-type]
     for at in range(start, stop):
         words[at - start] = words[at]
     return stop - start
@@ -79,7 +79,7 @@ class Resampler:
 
     @micropython.viper
     def _decode(self, buffer: object, count: int) -> int:
-        raw = ptr8(buffer)
+        raw = ptr8(buffer)  # type: ignore[arg-type]
         frames = ptr16(self._frames)
         high_bytes = ptr8(self._high_bytes)
         channels = int(self._channels)
@@ -99,7 +99,7 @@ class Resampler:
     @micropython.viper
     def convert(self, samples: object, start: int, stop: int) -> int:
         """Write samples from index `start` up to `stop` while frames last. Return the next."""
-        out = ptr16(samples)
+        out = ptr16(samples)  # type: ignore[arg-type]
         frames = ptr16(self._frames)
         weights = ptr16(self._weights)
         gains = ptr16(self._gains)

@@ -11,6 +11,10 @@ from .imu import Imu, SensorError
 from .lines import Console
 from .resampler import Resampler
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _RETRY_MS = const(1000)
 _SILENCE_MS = const(400)
 _MEASURE_MS = const(600_000)
@@ -42,6 +46,8 @@ class Sampler:
         self._units = accel_lsb, gyro_lsb
         self._fault = ""
         self._missing_ms = 0
+        self._frames = 0  # since _measured_from
+        self._measured_from = ticks_ms()
         # When the FIFO was last emptied, and the sample number that had been reached by then.
         self._drained_at = ticks_ms()
         self._drained_number = 0
@@ -83,7 +89,7 @@ class Sampler:
             # After a moment without power a chip still answers, but has forgotten its settings.
             raise SensorError("no samples")
 
-    def _measure(self, now: int) -> None:
+    def _measure(self, now: "Any") -> None:
         """Correct the rate once it fails to explain the count. An exact clock is left alone."""
         elapsed = ticks_diff(now, self._measured_from) or 1
         mhz = _scale(self._frames * 1000, 1000, elapsed)
@@ -129,7 +135,7 @@ class Sampler:
             sleep_ms(_RETRY_MS)
         self._count_missing(ticks_ms())
 
-    def _count_missing(self, now: int) -> None:
+    def _count_missing(self, now: "Any") -> None:
         self._missing_ms += ticks_diff(now, self._drained_at)
         self._drained_at = now
 

@@ -35,7 +35,7 @@ class Link:
     def __enter__(self) -> Self:
         try:
             self._stop_program()
-            self._run(source_of("remote"))
+            self.run(source_of("remote"))
         except BaseException:
             self.__exit__()
             raise
@@ -50,7 +50,7 @@ class Link:
 
     def call(self, function: str, *arguments: object) -> Any:
         """Call a function of firmware/remote.py."""
-        printed = self._run(f"reply({function}(*{arguments!a}))")
+        printed = self.run(f"reply({function}(*{arguments!a}))")
         try:
             # Timers that boot.py started may print too.
             return json.loads(printed.rpartition("\n=")[2].partition("\n")[0])
@@ -115,7 +115,8 @@ class Link:
             "kinemote flash --image; if its program ignores Ctrl-C, see docs/troubleshooting.md."
         )
 
-    def _run(self, code: str) -> str:
+    def run(self, code: str) -> str:
+        """Run `code`, and return what it printed."""
         with self._talking():
             printed, failure = self._transport.exec_raw(code, timeout=_ANSWER_S)
         if failure:

@@ -128,7 +128,7 @@ def monitor(
 
 
 def _listen(name: str | None, reader: LineReader) -> Iterator[Line | Notice | None]:
-    """Gives None whenever there is nothing new."""
+    """Gives None now and then, so that the caller can watch the time."""
     port = Port(find_port(name))
     while True:
         try:
@@ -157,4 +157,5 @@ def _read(port: Port, reader: LineReader) -> Iterator[Line | None]:
         elif time.monotonic() > wake_at:
             wake_at = math.inf
             port.start_main()
-        yield from lines or [None]
+        yield from lines
+        yield None

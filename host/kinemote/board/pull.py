@@ -48,7 +48,7 @@ def pull(
 
     Nothing is overwritten, and pulling the same thing twice saves it once.
     """
-    pulled = []
+    pulled: list[Pulled] = []
     with Link(port) as link:
         sizes: dict[str, int] = link.call("listing")
         for path in sorted(sizes):

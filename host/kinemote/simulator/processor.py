@@ -106,10 +106,11 @@ class Processor:
 
     def step(self, timeout_s: float, also: Sequence[int] = ()) -> bool:
         """Take output or serve one request. Input on `also` only ends the wait."""
-        ready = select.select([self._console, self._line, *also], [], [], timeout_s)[0]
-        if self._console in ready:
+        console, line = self._console.fileno(), self._line.fileno()
+        ready = select.select([console, line, *also], [], [], timeout_s)[0]
+        if console in ready:
             self.on_output(self._console.recv(65536))
-        elif self._line in ready:
+        elif line in ready:
             self._serve()
         return bool(ready)
 

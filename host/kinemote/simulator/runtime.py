@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -53,7 +54,7 @@ def _install(home: Path) -> None:
     if os.name == "nt":
         raise KinemoteError("The simulator needs the unix port of MicroPython. Run it under WSL.")
     # MicroPython has no machine-code emitter for 64-bit ARM. Macs run the x64 build in Rosetta.
-    subdir = "osx-64" if os.uname().sysname == "Darwin" else "linux-64"
+    subdir: Any = "osx-64" if os.uname().sysname == "Darwin" else "linux-64"
 
     async def fetch(prefix: Path) -> None:
         records = await rattler.solve(
