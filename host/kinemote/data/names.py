@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+from kinemote.data import limits
+from kinemote.errors import KinemoteError
+
 _NUMBERED = re.compile(
     r"(?:(?:user|subject|subj|sub|participant|person|wearer|volunteer)[ _-]?)?0*([0-9]+)(?:\.0*)?"
 )
@@ -32,4 +35,11 @@ class Spellings:
         self.first: dict[str, str] = {}
 
     def __call__(self, label: str) -> str:
-        return self.first.setdefault(label_key(label), unicodedata.normalize("NFC", label.strip()))
+        spelt = self.first.setdefault(label_key(label), unicodedata.normalize("NFC", label.strip()))
+        if len(self.first) > limits.CLASSES:
+            raise KinemoteError(
+                f"The data has more than {limits.CLASSES} labels, which is the limit; one is "
+                f"'{spelt[:60]}'. Name the column that holds the activity (--columns label=NAME), "
+                "or file the recordings in a folder for each activity."
+            )
+        return spelt

@@ -37,7 +37,7 @@ def resample(recording: Recording, rate_hz: float) -> Recording:
     return replace(
         recording,
         rate_hz=rate_hz,
-        signal=sample_at(recording.signal, np.arange(count) * step, step),
+        signal=sample_at(recording.signal, np.arange(count, dtype=np.float64) * step, step),
         spans=tuple(span for span in spans if span.stop > span.start),
     )
 

@@ -4,6 +4,7 @@ import io
 import lzma
 import os
 import re
+import threading
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -82,9 +83,10 @@ class _Archives:
 
     def __init__(self) -> None:
         self.open = lru_cache(maxsize=1)(zipfile.ZipFile)
+        self.lock = threading.Lock()
 
     def extract(self, file: Path | io.BytesIO, member: zipfile.ZipInfo) -> bytes:
-        with self.open(file).open(member) as stream:
+        with self.lock, self.open(file).open(member) as stream:
             return stream.read(member.file_size)
 
 
