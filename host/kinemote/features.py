@@ -84,14 +84,14 @@ def feature_bank(sensor: SensorSpec) -> Bank:
         for title in [("acceleration along " if index < 3 else "rotation about ") + name[1]]
     ]
     up = _direction([axis.mean for axis in axes[:3]])
-    signals = list(axes)
+    signals, features = list(axes), list(_posture(up))
     for first, kind in ((0, "acceleration"), (3, "rotation"))[: sensor.channels // 3]:
         three = axes[first : first + 3]
         values, letter = tuple(axis.value for axis in three), three[0].name[0]
         size = Magnitude(values, tuple(axis.mean for axis in three))
         signals.append(_Signal(f"{letter}v", f"vertical {kind}", Mix(values, up).all, step_s))
         signals.append(_Signal(f"{letter}m", f"overall {kind}", size.all, step_s))
-    features = list(_posture(up))
+        features += _shares(three)
     for signal in signals:
         features += [*_levels(signal), *_ends(signal), *_shapes(signal), *_bands(signal)]
     for first_signal, second_signal in combinations(signals, 2):
@@ -121,6 +121,14 @@ def _posture(up: tuple[Value, ...]) -> Iterator[Feature]:
     for (a, first), (b, second) in combinations_with_replacement(named, 2):
         description = f"Tilt of the {a} axis times tilt of the {b} axis"
         yield Feature(f"up_{a}{b}", description, Dot(first, second, 6).all)
+
+
+def _shares(three: list[_Signal]) -> Iterator[Feature]:
+    """How the motion divides between the axes, however vigorous it is."""
+    shares = _direction([axis.moments[Moments.DEVIATION] for axis in three])
+    for axis, share in zip(three, shares, strict=True):
+        yield axis.feature("share", "Share of {} among the three axes", share)
+        yield axis.feature("power", "Share of {} in the power", Dot(share, share, 6).all)
 
 
 def _levels(signal: _Signal) -> Iterator[Feature]:

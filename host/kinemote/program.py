@@ -14,7 +14,7 @@ from kinemote_codegen.program import needed, run
 BLOCK_VALUES = 2**20
 """Input values handled at once: enough to hide Python's overhead, few enough for the cache."""
 
-WRAPPER_CYCLES, WRAPPER_BYTES = 4000, 900
+WRAPPER_CYCLES, WRAPPER_BYTES, WRAPPER_BYTES_PER_LABEL = 5000, 1100, 52
 """What the board module adds around the kernels: its functions, names and constants."""
 
 
@@ -64,7 +64,7 @@ class Program:
 
     @property
     def heap_bytes(self) -> int:
-        return self.plan.heap_bytes + WRAPPER_BYTES
+        return self.plan.heap_bytes + WRAPPER_BYTES + WRAPPER_BYTES_PER_LABEL * self.scores.length
 
     def run(self, values: Sequence[Value], windows: np.ndarray) -> Ints:
         """`values` for consecutive windows, as a board gives them after a reset."""

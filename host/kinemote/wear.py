@@ -14,10 +14,10 @@ from kinemote.windows import Windows
 class Wear:
     """The largest error of each kind. Each window draws its own errors, up to these."""
 
-    tilt_degrees: float = 25.0
+    tilt_degrees: float = 28.0
     bias_dps: float = 6.0
     gain: float = 0.04
-    clock: float = 0.04
+    clock: float = 0.06
     vigour: float = 0.0
     """How much more or less vigorously the wearer may move, as a logarithm."""
     any_orientation: bool = False

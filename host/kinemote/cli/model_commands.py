@@ -9,9 +9,10 @@ import typer
 from typer import Option
 
 from kinemote.cli.options import AccelUnit, Columns, Data, GyroUnit, Json, ModelFile, Rate, Spans
-from kinemote.cli.output import csv_cell, note, print_json, progress_bars
+from kinemote.cli.output import note, print_json, progress_bars
 from kinemote.cli.scores import say, show_evaluation, show_training
 from kinemote.errors import KinemoteError
+from kinemote.text import csv_cell
 
 app = typer.Typer()
 

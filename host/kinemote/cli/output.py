@@ -7,20 +7,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from kinemote.progress import Progress
+from kinemote.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a label or file name cannot drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def csv_cell(text: str) -> str:
-    """Keep a label or file name from being run as a formula by a spreadsheet."""
-    text = printable(text)
-    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
 def console(*, stderr: bool = False) -> "Console":

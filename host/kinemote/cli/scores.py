@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from kinemote.cli.output import console, printable
+from kinemote.cli.output import console
+from kinemote.text import printable
 
 if TYPE_CHECKING:
     from kinemote.evaluation import Evaluation
@@ -98,7 +99,8 @@ def show_training(model: "Model") -> None:
     if model.deployable:
         say(
             f"{model.table_bytes} bytes of tables. Estimated on the {summary.board.title}: "
-            f"{model.milliseconds(summary.board):.2f} ms a window, {model.ram_bytes / 1024:.1f} KB of heap."
+            f"{model.milliseconds(summary.board):.2f} ms a window, "
+            f"{model.ram_bytes / 1024:.1f} KB of heap."
         )
     for line in summary.advice:
         say(line)

@@ -25,7 +25,7 @@ class ClassMoments:
         self.total = np.where(total > 1e-10 * self.centre**2, total, 1 + self.centre**2)
 
     def projection(self, shrinkage: float, dimensions: int) -> np.ndarray:
-        """The directions that best part the classes, as columns, each of unit within-class spread."""
+        """The directions that best part the classes, as columns of unit within-class spread."""
         within = self.residuals.T @ self.residuals + np.diag(shrinkage * self.total)
         offsets = (self.means - self.centre) * np.sqrt(self.shares)[:, None]
         factor = linalg.cholesky(within, lower=True)

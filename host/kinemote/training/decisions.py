@@ -1,6 +1,7 @@
 """From class scores to what a wearer sees: rejection, smoothing and confidence."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +17,20 @@ from kinemote_codegen.ops.decisions import smooth
 from kinemote_codegen.ops.layers import coarse
 from kinemote_codegen.program import run
 
-NOVELTY_BYTES = 512
+NOVELTY_BYTES = 1000
 """The room for each class's mean and spread of the first features."""
 
-PENALTIES = (0.9, 0.75, 1.05, 0.6, 1.2, 0.45, 0.3)
+PENALTIES = (0.75, 0.6, 0.9, 0.45, 1.05, 0.3)
 """What a change of activity may cost, in sure windows. Among equals the earlier is taken."""
 
+MAX_PENALTY = 1.5
+FLICKER_WEIGHT = 3
+"""A false change of activity is as bad as this many wrong windows."""
+
+_REFINEMENTS = 3
 _MARGIN_SHIFT = 8
 _MARGINS = np.arange(11) << _MARGIN_SHIFT
-_RAMP_POINTS = 17
+_RAMP_POINTS = 33
 
 
 class Scorer(NamedTuple):
@@ -47,31 +53,37 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """The defaults have the size and cost of any tuned values. `steady` classes are smoothed."""
+    """The defaults have the size and cost of any tuned values."""
 
     threshold: int = 1024
-    penalty: int = 0
-    steady: np.ndarray | bool = True
+    penalties: np.ndarray | int = 0
     raw_percent: np.ndarray = field(default_factory=lambda: 0 * _MARGINS)
     percent: np.ndarray = field(default_factory=lambda: 0 * _MARGINS)
 
 
 def novelty(features: Layer, scores: Value, codes: np.ndarray) -> Value:
-    """The squared distance from the chosen class, in its own deviations, over the first features."""
+    """The squared distance from the chosen class, in its own deviations, over the first features.
+
+    Each class is scaled so that its outskirts are equally far, and one threshold serves them all.
+    """
     classes = scores.length
-    count = min(features.op.size, int(np.clip(NOVELTY_BYTES // (2 * classes), 12, 32)))
+    count = min(features.op.size, int(np.clip(NOVELTY_BYTES // (2 * classes), 16, 64)))
     values = coarse(features.outputs[:count]).T
     members = [values[codes == code] for code in range(classes)]
     means, variances = np.array([(m.mean(0), m.var(0)) for m in members]).transpose(1, 0, 2)
-    deviations = np.sqrt(0.9 * variances + 0.1 * variances.mean(0) + 1)
-    gains = np.rint(256 / deviations).clip(1, 255).astype(int)
+    variances = 0.9 * variances + 0.1 * variances.mean(0) + 1
+    for own, mean, variance in zip(members, means, variances, strict=True):
+        outskirts = np.quantile((own - mean) ** 2 @ (1 / variance), 0.99)
+        variance *= max(outskirts, count) / (8 * count)
+    gains = np.rint(256 / np.sqrt(variances)).clip(1, 255).astype(int)
     vector, best = features.op.all.part(0, count), Best(scores)[Best.INDEX]
     return RowDistance(vector, best, np.rint(means).astype(int), gains).all
 
 
 def assemble(scorer: Scorer, tuning: Tuning) -> Program:
     raw = Best(scorer.scores)
-    smoothed = Smooth(_choices(scorer, tuning.threshold), _penalties(scorer, tuning))
+    choices = _choices(scorer, tuning.threshold)
+    smoothed = Smooth(choices, np.broadcast_to(tuning.penalties, len(choices)))
     decided = Best(smoothed.all)
     return Program(
         features=scorer.features,
@@ -85,42 +97,57 @@ def assemble(scorer: Scorer, tuning: Tuning) -> Program:
 
 
 def _choices(scorer: Scorer, threshold: int) -> tuple[Value, ...]:
-    """The class scores, and one for unknown that passes the best of them at the threshold."""
+    """The class scores, and one for unknown that passes the best of them at the threshold.
+
+    It rises gently, so that one odd window does not count, and falls steeply, so that unknown
+    ends with the first familiar window.
+    """
     shift = (threshold // (_RAMP_POINTS // 2)).bit_length()
-    excess = (np.arange(_RAMP_POINTS) << shift) / threshold - 1
-    lead = np.rint(3 * SCORE_UNIT * excess).clip(-2 * SCORE_UNIT, 3 * SCORE_UNIT).astype(int)
+    excess = np.arange(_RAMP_POINTS) / round(threshold / 2**shift) - 1
+    lead = np.rint(SCORE_UNIT * np.where(excess > 0, excess, 30 * excess).clip(-8)).astype(int)
     ramp = Lookup(scorer.novelty, (), lead, shift).all
     unknown = Combine((Best(scorer.scores)[Best.TOP],), (ramp,), np.array([1])).all
     return (*map(scorer.scores.part, range(scorer.scores.length)), unknown)
 
 
-def _penalties(scorer: Scorer, tuning: Tuning) -> np.ndarray:
-    steady = np.broadcast_to(tuning.steady, scorer.scores.length)
-    return tuning.penalty * np.append(steady, steady.any())
-
-
 def tune(scorer: Scorer, held: HeldOut, steady: np.ndarray, threshold: int) -> Tuning:
-    """Choose the smoothing by replaying `held`, and calibrate the confidences on it."""
+    """Choose the smoothing by replaying `held`, and calibrate the confidences on it.
+
+    All `steady` classes start with one penalty. Those that flicker most then get their own.
+    """
     known = held.truth >= 0
-    truth, spans = held.truth[known], held.spans[known]
+    truth, spans, raw = held.truth[known], held.spans[known], held.scores[:, known]
     given = {scorer.scores.op: held.scores, scorer.novelty.op: held.novelty[None]}
     choices = run(_choices(scorer, threshold), given)
-    options = [Tuning(threshold, round(share * SCORE_UNIT), steady) for share in PENALTIES]
-    penalties = np.array([_penalties(scorer, option) for option in options], np.int32)
-    totals = smooth(choices, penalties)[:, :, known]
-    raw = held.scores[:, known]
+    raw_right = raw.argmax(0) == truth
 
-    def faults(option: int) -> tuple[bool, int]:
-        shown = totals[option].argmax(0)
-        late = metrics.added_delay(spans, raw.argmax(0) == truth, shown == truth) > 1
-        return late, np.count_nonzero(shown != truth) + 2 * metrics.false_changes(spans, shown)
+    def faults(shown: np.ndarray) -> tuple[bool, int]:
+        late = metrics.added_delay(spans, raw_right, shown == truth) > 1
+        changes = metrics.false_changes(spans, shown)
+        return late, int(np.sum(shown != truth)) + FLICKER_WEIGHT * changes
 
-    best = min(range(len(options)), key=faults)
-    accepted = totals[best].argmax(0) < len(steady)
-    return replace(
-        options[best],
+    def best(options: list[np.ndarray]) -> tuple[np.ndarray, Ints]:
+        totals = smooth(choices, np.rint(SCORE_UNIT * np.array(options)).astype(np.int32))
+        place = min(range(len(options)), key=lambda i: faults(totals[i].argmax(0)[known]))
+        return options[place], totals[place][:, known]
+
+    smoothed = np.append(steady, steady.any())
+    penalties, totals = best([share * smoothed for share in PENALTIES])
+    for _ in range(_REFINEMENTS * smoothed.any()):
+        shown = totals.argmax(0)
+        wrong = np.concatenate([shown[shown != truth], truth[shown != truth]])
+        worst = np.argsort(-np.bincount(wrong, minlength=len(smoothed)) * smoothed, kind="stable")
+        # A change costs the lesser penalty of its two classes, so they move in pairs too.
+        groups = [*combinations(worst[:4], 1), *combinations(worst[:4], 2)]
+        moves = [np.isin(np.arange(len(smoothed)), group) * smoothed for group in groups]
+        steps = [penalties + step * move for move in moves for step in (0.3, -0.3)]
+        penalties, totals = best([penalties, *np.clip(steps, 0, MAX_PENALTY)])
+    accepted = totals.argmax(0) < len(steady)
+    return Tuning(
+        threshold=threshold,
+        penalties=np.rint(SCORE_UNIT * penalties).astype(int),
         raw_percent=_calibrated(raw, truth),
-        percent=_calibrated(totals[best][:, accepted], truth[accepted]),
+        percent=_calibrated(totals[:, accepted], truth[accepted]),
     )
 
 

@@ -29,7 +29,7 @@ RANGE_DEVIATIONS = 3
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """`values` (rows, features) are stretched to 11 bits, as `Rescale` does with `lows` and `spans`.
+    """`values` (rows, features) are in 11 bits, as `Rescale` gives them with `lows` and `spans`.
 
     Each row has its class's code and the number of the recording or table row that it came from.
     `sizes` counts each class's real windows, which altered copies do not add to.

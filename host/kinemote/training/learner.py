@@ -101,7 +101,7 @@ class Learner:
         return Fit(recipe, scorer, Cost.of(assemble(scorer, Tuning())))
 
     def fit_within(self, recipe: Recipe, limit: Cost, least: Recipe) -> Fit:
-        """Fit the recipe, shrunk towards `least` until it is within `limit` or can shrink no more."""
+        """Fit the recipe, shrunk until it is within `limit` or as small as `least`."""
         # A network's cost depends on its shape alone, which a fit to a few rows gives.
         for rows in (_PROBE_ROWS, None)[recipe.classifier == "adaboost" or limit == Cost() :]:
             while not (fit := self.measure(recipe, rows)).cost.within(limit):

@@ -98,7 +98,7 @@ def _kernel_nodes(recipe: Recipe, inputs: Layer, examples: Examples, seed: int) 
     if not radial:
         return _nodes(inputs, rkelm.centres_, -rkelm.centres_ @ origin, rkelm.kernel_values, np.inf)
 
-    # With centres of 8 bits times `step`, |x - c|² / (2 step) = |x|² / (2 step) - x c + step c² / 2.
+    # For a centre of 8 bits c times a step s: |x - s c|² / 2s = |x|² / 2s - x c + s c² / 2.
     vector = inputs.op.all
     step_bits = max(vector.peak.bit_length() - 8, 1)
     centres = np.rint(rkelm.centres_ / 2**step_bits).clip(-127, 127).astype(int)
@@ -121,7 +121,7 @@ def _sigmoid_nodes(recipe: Recipe, inputs: Layer, examples: Examples, seed: int)
         network = SCNClassifier(
             recipe.size,
             alpha=recipe.penalty * len(examples),
-            scales=recipe.sharpness * np.arange(1, 11),
+            scales=[recipe.sharpness * step for step in range(1, 11)],
             tol=0,
             class_weight=examples.class_weights,
             random_state=seed,

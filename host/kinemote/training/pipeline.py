@@ -105,7 +105,7 @@ def _method(test: Material, kind: Kind, given: bool) -> str:
     sentences = [f"Scored on {held}, which took no part in selection, tuning or fitting."]
     if kind != "wearers" and isinstance(test, Signals):
         sentences.append(
-            "No wearer could be held out, so those windows were tilted and varied as on another day."
+            "No wearer could be held out, so they were tilted and varied, as on another day."
         )
     if not given:
         sentences.append("The saved model was then fitted to all the data.")

@@ -37,4 +37,6 @@ class Recipe:
         return f"{self.selector} + {self.classifier}" + f" ({', '.join(details)})" * bool(details)
 
     def __str__(self) -> str:
-        return f"{self.methods}, {self.features} features, {self.size} {_UNITS[self.classifier]}"
+        sized = self.kernel != "linear" and self.centres != "all"
+        size = f", {self.size} {_UNITS[self.classifier]}" * sized
+        return f"{self.methods}, {self.features} features{size}"

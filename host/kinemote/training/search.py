@@ -47,7 +47,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`candidates` go from the most accurate down. `history` is the best merit at each iteration."""
+    """`candidates` go from the most accurate down. `history` is each iteration's best merit."""
 
     chosen: Candidate
     candidates: list[Candidate]
@@ -66,7 +66,8 @@ def search(
 
     def attempt(wish: Recipe, limit: Cost, leader: Candidate | None) -> Candidate:
         recipe, scorer, cost = folds[0].learner.fit_within(wish, limit, space.least(wish))
-        scorers, scores, gap = [], [], 0.0
+        scorers: list[Scorer] = []
+        scores, gap = [], 0.0
         for learner, held in folds:
             scorers.append(learner.fit(recipe) if scorers else scorer)
             right = class_scores(scorers[-1], held).argmax(axis=0) == held.codes
@@ -95,12 +96,14 @@ def search(
     progress("Searching", 0, PARTICLES * ITERATIONS)
     with Parallel(-1, prefer="threads", return_as="generator") as parallel:
         list(parallel(delayed(fold.learner.order)(space.default.selector) for fold in folds))
-        losses(space.point()[None])
+        # If the default leaves nothing to gain, a short look for a cheaper model is enough.
+        if easy := losses(space.point()[None])[0] <= AS_GOOD - 1:
+            space = space.with_default_selector()
         swarm = qpso(
             losses,
             [(0, 1)] * len(AXES),
             particles=PARTICLES,
-            iterations=ITERATIONS,
+            iterations=2 if easy else ITERATIONS,
             random_state=seed,
             start=space.starts(),
         )

@@ -32,8 +32,9 @@ def choose_sensor(
         window = _default_window(recordings, labels, rate)
     elif not MIN_WINDOW <= (window := round(window_s * rate)) <= MAX_WINDOW:
         raise KinemoteError(
-            f"A window of {window_s:g} s is {window} samples at {rate} Hz, and must be {MIN_WINDOW} "
-            f"to {MAX_WINDOW}. Give --window from {MIN_WINDOW / rate:g} to {MAX_WINDOW / rate:g}."
+            f"A window of {window_s:g} s is {window} samples at {rate} Hz, and must be "
+            f"{MIN_WINDOW} to {MAX_WINDOW}. "
+            f"Give --window from {MIN_WINDOW / rate:g} to {MAX_WINDOW / rate:g}."
         )
     accel, gyro = (
         max(_reach(recording.signal[:, part]) for recording in recordings)
@@ -76,7 +77,8 @@ def gravity_directions(windows: Windows) -> tuple[tuple[float, float, float], ..
     means = windows[:: 1 + len(windows) // 2000].samples()[:, :, :3].mean(axis=1)
     units = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1)
     near = units @ units.T > math.cos(math.radians(20))
-    left, found = np.ones(len(units), bool), []
+    left = np.ones(len(units), bool)
+    found: list[tuple[float, float, float]] = []
     while left.mean() > 0.01 and len(found) < 64:
         best = int(near[:, left].sum(axis=1).argmax())
         x, y, z = units[best].round(3).tolist()

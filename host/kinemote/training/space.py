@@ -1,6 +1,7 @@
 """The recipes that the search may try, as points of the unit cube."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,7 @@ class Space:
             self.fixed["classifier"] = "rkelm"
         self.centres, self.classes = options.centres, classes
         count = width if options.selector == "none" else options.features
-        self.features = (count, count) if count else (32, 128) if device else (48, 320)
+        self.features = (count, count) if count else (48, 160) if device else (48, 320)
         self.features = min(self.features[0], width), min(self.features[1], width)
         self.least_features = count or 1
         self.scale = 1 if device else 3
@@ -53,8 +54,13 @@ class Space:
             size=round(_between(*sizes, at["size"])),
             sharpness=_between(0.25, 4, at["sharpness"]),
             penalty=_between(1e-6, 1e-2, at["penalty"]),
-            shrinkage=_between(1e-3, 0.1, at["shrinkage"]),
+            shrinkage=_between(5e-4, 0.05, at["shrinkage"]),
         )
+
+    def with_default_selector(self) -> "Space":
+        narrowed = copy(self)
+        narrowed.fixed = self.fixed | {"selector": self.default.selector}
+        return narrowed
 
     @staticmethod
     def is_roomy(position: np.ndarray) -> bool:

@@ -75,7 +75,7 @@ def split_recordings(
 
 
 def _classes_in(split: Split, part: int, classes: Sequence[set[str]]) -> set[str]:
-    return set().union(*(classes[item] for item in np.flatnonzero(split.parts == part)))
+    return set().union(*(classes[item] for item in np.flatnonzero(split.parts == part).tolist()))
 
 
 def _stretches(spans: list[tuple[Recording, Span]], window: int) -> tuple[list[Recording], Split]:
