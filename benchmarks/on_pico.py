@@ -11,7 +11,7 @@ from kinemote_codegen.mpy import compile_mpy
 
 MODULE = "kinemote_model"
 
-# A contender is (name, a function that loads it and returns its own, its file, values per window).
+# `load` gives the function to time. The file at `path` holds windows of `size` 16-bit values.
 _SCRIPT = """
 import gc, json, time
 from array import array
@@ -20,14 +20,14 @@ def held():
     gc.collect()
     return gc.mem_alloc()
 
-def measure(name, load, path, size):
+def measure(name, load, path, size, prepare=lambda samples: samples):
     before = held()
     function = load()
     resident = held() - before
     samples, rows = array("h", bytes(2 * size)), []
     with open(path, "rb") as windows:
         while windows.readinto(samples):
-            argument = prepare.get(name, lambda samples: samples)(samples)
+            argument = prepare(samples)
             before = held()
             gc.disable()
             start = time.ticks_us()
@@ -38,7 +38,6 @@ def measure(name, load, path, size):
             rows.append((spent, allocated, answer))
     print(json.dumps({{"name": name, "resident": resident, "rows": rows}}))
 
-prepare = {{}}
 measure("decide", lambda: __import__("{module}").decide, "windows", {size})
 measure("classify", lambda: __import__("{module}").classify, "windows", {size})
 """

@@ -37,7 +37,8 @@ samples = array("h", bytes(2 * program.SIZE))
 with open("windows", "rb") as windows:
     while windows.readinto(samples):
         program.STAGES[0](samples)
-        print(json.dumps({{"cycles": [time_stage(stage, samples) for stage in program.STAGES[1:]]}}))
+        cycles = [time_stage(stage, samples) for stage in program.STAGES[1:]]
+        print(json.dumps({{"cycles": cycles}}))
 """
 
 

@@ -39,8 +39,10 @@ def load_rival():
 
     return classify
 
-prepare["rival"] = lambda xyz: [xyz[at : at + {RIVAL_WINDOW}] for at in range(0, len(xyz), {RIVAL_WINDOW})]
-measure("rival", load_rival, "axes", 3 * {RIVAL_WINDOW})
+def split(xyz, size={RIVAL_WINDOW}):
+    return xyz[:size], xyz[size : 2 * size], xyz[2 * size :]
+
+measure("rival", load_rival, "axes", 3 * {RIVAL_WINDOW}, split)
 """
 
 

@@ -47,7 +47,7 @@ class Port:
         return self.arch
 
     def command(self):
-        if self.arch == "armv6m":
+        if self.arch.startswith("arm"):
             root = EMULATORS / "armhf"
             return [qemu("arm"), "-L", root, root / "usr/bin/micropython"]
         try:
@@ -85,4 +85,6 @@ class Port:
 X64 = Port("x64")
 ARM = Port("armv6m")
 """32-bit words and 31-bit small integers. It runs the very .mpy files that go on a Pico."""
+ARMV7 = Port("armv7emsp")
+"""The same port, given the code for an RP2350."""
 PORTS = [X64, ARM]

@@ -11,8 +11,10 @@ from kinemote_codegen.ops import Samples
 from kinemote_codegen.program import needed
 from kinemote_codegen.runner import code_bytes
 
-CALL_CYCLES = 1500
+CALL_CYCLES = 2300
 """What it costs to start a stage from bytecode."""
+MARGIN = 1.02
+"""Kernels branch on their data, and interrupts come when they will."""
 OBJECT_BYTES = 300
 """The objects that hold the runner, the state, the tables and the jobs."""
 MAX_STATE_WORDS = 2**14 - 1
@@ -88,7 +90,8 @@ class Plan:
 
     @property
     def cycles(self) -> int:
-        return CALL_CYCLES * len(self._wanted) + sum(op.cycles() for op in self.ops)
+        kernels = sum(op.cycles() for op in self.ops)
+        return CALL_CYCLES * len(self._wanted) + round(MARGIN * kernels)
 
     @property
     def table_bytes(self) -> int:

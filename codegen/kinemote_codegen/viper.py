@@ -96,7 +96,7 @@ class _Notes:
         yield f"{self._cell(op.all)} = {type(op).__name__}({self._cells(op, job)}){purpose}"
         for index, row in enumerate(rows):
             # A row that passes a named value on, as in Rescale, goes by that name.
-            known = [self._names[v] for v in (op[index], row[0]) if v in self._names]  # type: ignore[index]
+            known = [self._names[v] for v in (op[index], row[0]) if v in self._names]
             yield ": ".join([f"  {self._cell(op[index])} from {self._cells(op, row)}", *known[:1]])
 
     def _cell(self, value: Value) -> str:

@@ -16,6 +16,7 @@ from kinemote_codegen.runner import runner
 from kinemote_codegen.viper import Image
 
 BASE = 0x400000
+PAGE = 4096
 HEADERS = 52 + 32
 
 
@@ -98,7 +99,9 @@ def run_bare(processor, plan, windows, words, folder):
     constants = place_words(place_words(*[place(processor.stub)] * 128))
     function = place_words(0, place_words(0, 0, 0, constants))
     image = Image(plan)
-    state, tables = place(bytes(4 * plan.state_words)), place(b"".join(image.tables.values()))
+    # A page of its own for the state: QEMU is slow to write to one that holds code.
+    state = place(bytes(2 * PAGE + 4 * plan.state_words)) + PAGE
+    tables = place(b"".join(image.tables.values()))
     stages = [place(image.jobs(ops)) for ops in plan.stages]
     steps = []
     for samples in [place(window.tobytes()) for window in windows]:
@@ -110,7 +113,7 @@ def run_bare(processor, plan, windows, words, folder):
     entry = place(processor.start(place_words(*steps)) + driver) + 4
 
     file_header = 2, processor.machine, 1, entry, 52, 0, 0, 52, 32, 1, 0, 0, 0
-    segment = 1, 0, BASE, BASE, len(memory), len(memory), 7, 4096
+    segment = 1, 0, BASE, BASE, len(memory), len(memory), 7, PAGE
     memory[:HEADERS] = struct.pack("<16s2H5I6H8I", b"\x7fELF\1\1\1", *file_header, *segment)
     program = folder / "program"
     program.write_bytes(memory)

@@ -1,4 +1,4 @@
-"""Generated code gives the host's numbers, bit for bit, with each of the four emitters."""
+"""Generated code gives the host's numbers, bit for bit, with every architecture's emitter."""
 
 import json
 import textwrap
@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from codegen.bare_metal import PROCESSORS, run_bare
 from codegen.cases import CASES, CLASSIFIER
-from ports import PORTS, X64
+from ports import ARMV7, PORTS, X64
 
-from kinemote_codegen.mpy import compile_mpy
 from kinemote_codegen.op import OPERATIONS
 from kinemote_codegen.runner import WORD_BITS
 from kinemote_codegen.viper import emit
@@ -45,8 +44,12 @@ def test_every_operation_has_a_case_of_its_own():
     assert {case.name.split("-")[0] for case in CASES} > set(OPERATIONS) - {"Samples"}
 
 
+def test_every_architecture_is_run():
+    assert {target.arch for target in (*PORTS, ARMV7, *PROCESSORS)} == set(WORD_BITS)
+
+
 @pytest.mark.parametrize("case", CASES, ids=str)
-@pytest.mark.parametrize("port", PORTS, ids=str)
+@pytest.mark.parametrize("port", [*PORTS, ARMV7], ids=str)
 def test_micropython_agrees_with_the_host_and_allocates_nothing(port, case):
     np.testing.assert_array_equal(run_on(port, case), case.host())
 
@@ -57,11 +60,6 @@ def test_esp32_machine_code_agrees_with_the_host(processor, case, tmp_path):
     expected = case.host()
     found = run_bare(processor, case.plan, case.windows, expected.shape[1], tmp_path)
     np.testing.assert_array_equal(found, expected)
-
-
-@pytest.mark.parametrize("arch", WORD_BITS)
-def test_every_kernel_compiles_for_every_architecture(arch):
-    assert compile_mpy(module(CLASSIFIER, arch), "program.py", arch).startswith(b"M\x06")
 
 
 def test_names_appear_in_comments_and_stay_text():

@@ -1,5 +1,6 @@
-"""Programs survive JSON, and no damage to one gives anything but ProgramError or a sound program."""
+"""Programs survive JSON, and damage to one gives either ProgramError or a sound program."""
 
+import itertools
 import json
 import random
 import tracemalloc
@@ -22,7 +23,7 @@ JUNK += [[], [[]], [0], [0, 0, 1], [1, 0, 1], [[1, 0, 1]], [[1], [1, 2]], {}, {"
 
 
 def outputs_of(case):
-    return {str(number): value for number, value in enumerate(sum(case.stages, []))}
+    return {str(number): value for number, value in enumerate(itertools.chain(*case.stages))}
 
 
 def program(*operations):

@@ -59,7 +59,8 @@ class Combine(Op):
         return 100 + 62 * self.size
 
     def jobs(self) -> list[Job]:
-        return [[self.all, self.all], *([a, b, factor + 2] for a, b, factor in self._terms())]
+        rows: list[Job] = [[a, b, factor + 2] for a, b, factor in self._terms()]
+        return [[self.all, self.all], *rows]
 
 
 @operation
