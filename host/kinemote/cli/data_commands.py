@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from kinemote.cli import options
-from kinemote.cli.output import console, note, print_json, printable, progress_bars
+from kinemote.cli.output import console, note, print_json, progress_bars
+from kinemote.text import printable
 
 app = typer.Typer()
 

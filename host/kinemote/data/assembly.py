@@ -114,20 +114,20 @@ def _partner_clock(log: Log, main: Log, time: Floats, options: ReadOptions) -> F
 def _runs(part: Part, time: Floats, options: ReadOptions, result: Assembled) -> list[Run]:
     log = part.log
     rows = np.flatnonzero(part.stream.present() & np.isfinite(time))
-    groups = [rows]
+    keys = [] if log.parts is None else [log.parts[rows]]
     if log.subjects and len(log.subjects.names) > 1:
-        keys = np.unique([*map(subject_key, log.subjects.names), ""], return_inverse=True)[1]
-        wearers = keys[log.subjects.codes[rows]]
-        order = np.argsort(wearers, kind="stable")
-        groups = np.split(rows[order], np.flatnonzero(np.diff(wearers[order])) + 1)
-        groups.sort(key=lambda group: group[0] if len(group) else 0)
-    if (parts := log.parts) is not None:
-        groups = [g for r in groups for g in np.split(r, np.flatnonzero(np.diff(parts[r])) + 1)]
+        wearers = np.unique([*map(subject_key, log.subjects.names), ""], return_inverse=True)[1]
+        keys.append(wearers.astype(np.int32)[log.subjects.codes[rows]])
+    groups = [rows]
+    if keys and len(rows):
+        order = np.lexsort(keys)
+        changes = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])
+        groups = np.split(rows[order], np.flatnonzero(changes) + 1)
     runs, notes = find_runs(log.name, time, groups, part.stream.values)
     result.notes += [(log.name, note) for note in notes]
     if not runs:
         raise NotMotion(f"{log.name} has too few rows to make a recording. Record for longer.")
-    return runs
+    return sorted(runs, key=lambda run: int(run.rows.min())) if keys else runs
 
 
 class _Partner:

@@ -1,6 +1,7 @@
 """From a column of cells to numbers, seconds or names."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from kinemote.data.names import cell_text
 
-NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?;?")
+NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,'\s]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?;?")
 CLOCK = re.compile(
-    r"(?:\d[\w/.-]{5,10}[ T_]+)?\d{1,2}:\d\d[\d:.,]*\s?(?:[A-Za-z]{1,3}|[-+][\d:]+)?"
+    r"(?:\w[\w/., -]{4,24}[ T_])?\d{1,2}:\d\d[\d:.,]*\s?(?:[A-Za-z]{1,3}|[-+][\d:]+)?"
 )
+MISSING = re.compile(r"\??|na|n/a|nan|null|none|#n/a|-|[-+]?inf(inity)?", re.IGNORECASE)
 _TIME_OF_DAY = (
     r"(?:^|[ T_])(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?\s?([AaPp](?=[Mm]))?[^:]*(?::\d\d)?$"
 )
@@ -29,10 +31,28 @@ class Names(NamedTuple):
 def numbers(cells: pd.Series, decimal: str = ".") -> NDArray[np.float64]:
     """NaN stands for whatever is not a finite number."""
     if cells.dtype.kind not in "iuf":
-        text = cells.astype(str).str.strip().str.rstrip(";").str.replace("−", "-")
-        cells = pd.to_numeric(text.str.replace(decimal, "."), errors="coerce")
+        text = cells.astype(str)
+        plain = text if decimal == "." else text.str.replace(".", "?").str.replace(",", ".")
+        cells = pd.to_numeric(plain, errors="coerce").astype(np.float64)
+        odd = cells.isna() & text.notna()
+        if odd.any():
+            cells[odd] = [_spelt_number(cell, decimal) for cell in text[odd]]
     values = cells.to_numpy(np.float64, na_value=np.nan)
     return np.where(np.abs(values) < _LARGEST, values, np.nan)
+
+
+def _spelt_number(cell: str, decimal: str) -> float:
+    """Read a number as people type it, but not `1,234` among points: that may be either."""
+    text = unicodedata.normalize("NFKC", cell).strip().rstrip(";").replace("−", "-")
+    other = "," if decimal == "." else "."
+    if re.fullmatch(rf"[-+]?\d{{1,3}}([{other}' ]\d{{3}})+([{decimal}]\d*)?", text):
+        if text.count(other) == 1 and decimal not in text:
+            return np.nan
+        text = re.sub(f"[{other}' ]", "", text)
+    try:
+        return float(text.replace(decimal, ".")) if "_" not in text else np.nan
+    except ValueError:
+        return np.nan
 
 
 def clock_seconds(cells: pd.Series) -> NDArray[np.float64]:

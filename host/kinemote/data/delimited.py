@@ -175,6 +175,9 @@ def _split_takes(log: Log, textual: NDArray[np.bool_]) -> None:
     """With no clock to show a pause, an empty line or a message parts two takes."""
     blocks = np.cumsum(textual)[~textual]
     starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-    if len(starts) > 1 and np.median(np.diff(starts, append=len(blocks))) >= _SHORTEST_TAKE:
-        log.parts = blocks if log.parts is None else blocks * 2**32 + log.parts
+    sizes = np.diff(starts, append=len(blocks))
+    breaks = starts[1:][(sizes[1:] > 2) & (sizes[:-1] > 2)]
+    if len(breaks) and np.median(sizes) >= _SHORTEST_TAKE:
+        takes = np.searchsorted(breaks, np.arange(len(blocks)), "right")
+        log.parts = takes if log.parts is None else takes * 2**32 + log.parts
         log.notes.append("split into takes at its empty lines and lines of text")

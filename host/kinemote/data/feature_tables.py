@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kinemote.data.cells import CLOCK, NUMBER, NameCoder, Names, numbers
+from kinemote.data.cells import CLOCK, MISSING, NUMBER, NameCoder, Names, numbers
 from kinemote.data.columns import Plan, plan_table
 from kinemote.data.dataset import FeatureTable
 from kinemote.data.names import Spellings, subject_key
@@ -19,7 +19,6 @@ from kinemote.data.problems import counted, some
 from kinemote.data.tables import Table
 from kinemote.errors import KinemoteError
 
-_MISSING = re.compile(r"\??|na|n/a|nan|null|none|#n/a|-|-?inf", re.IGNORECASE)
 _NOT_FEATURES = ("id", "time", "take", "subject", "label", "file", "start", "stop")
 _FEWEST_WITHOUT_LABELS = 8
 _MOST_BESIDE_TIME = 12
@@ -40,7 +39,7 @@ def read_csv_features(table: Table, options: ReadOptions) -> FeatureTable:
     plan = _plan(table, options)
     wanted = [column for column in _candidates(plan) if not _is_text(table, column)]
     texts = [plan.texts[role] for role in ("label", "subject") if role in plan.texts]
-    rows = table.read(doubles=wanted, names=texts)
+    rows = table.read(doubles=wanted, names=texts, strict=True)
     for column in texts:
         table.require_utf8(rows.columns[column], rows.first_line)
     if rows.overlong.any():
@@ -74,7 +73,7 @@ def read_arff(name: str, data: bytes, options: ReadOptions) -> FeatureTable:
     columns: dict[int, Any] = {}
     for column in _candidates(plan):
         values = numbers(frame[column])
-        wrong = np.isnan(values) & frame[column].map(lambda c: not _MISSING.fullmatch(c)).to_numpy(
+        wrong = np.isnan(values) & frame[column].map(lambda c: not MISSING.fullmatch(c)).to_numpy(
             bool
         )
         if not wrong.any():
@@ -160,10 +159,9 @@ def _plan(table: Table, options: ReadOptions) -> Plan:
 
 
 def _is_text(table: Table, column: int) -> bool:
-    cells = [cell for cell in table.cells(column) if not _MISSING.fullmatch(cell)]
-    return 2 * sum(not NUMBER.fullmatch(c) for c in cells) > len(cells) or table.holds(
-        CLOCK, column
-    )
+    cells = [cell for cell in table.cells(column) if not MISSING.fullmatch(cell)]
+    words = [cell for cell in cells if any(map(str.isalpha, cell)) and not NUMBER.fullmatch(cell)]
+    return 2 * len(words) > len(cells) or table.holds(CLOCK, column)
 
 
 def _candidates(plan: Plan) -> list[int]:

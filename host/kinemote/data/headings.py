@@ -58,7 +58,8 @@ _ROLES = {
     "label": "(activity|class|gesture|label|exercise|action|target)(s|name|label|id|type|code)?"
     "|category|gt|groundtruth|annotation|act|motion|movement|posture",
     "subject": "(subject|subj|user|participant|person|wearer|volunteer)(id|name|no|number|index)?",
-    "take": "(take|trial|session|recording|series|sequence|segment|experiment)(id|no|number)?",
+    "take": "(take|trial|session|recording|series|sequence|segment|experiment)(id|no|number)?"
+    "|device(id|name)?|sensorid",
     "kind": "sensor(type|name)?|type",
     "file": "(file|filename|filepath|path|source)",
     "start": "(start|begin|from|onset)(time|sample|index|row)?|(t|time)start",
@@ -80,7 +81,9 @@ class Heading(NamedTuple):
 
 def squash(text: str) -> str:
     """Keep letters and digits, in lower case: `m/s²` and `M/S^2` are both `ms2`."""
-    text = unicodedata.normalize("NFKC", text.replace("º", "°")).casefold()
+    # Loggers that do not write UTF-8 leave an unreadable character for the ° and the ².
+    text = re.sub("[º\ufffd]+/s", "°/s", text).replace("/s\ufffd", "/s2")
+    text = unicodedata.normalize("NFKC", text).casefold()
     return re.sub(r"[\W_]", "", text.replace("°", "deg").replace("μ", "u"))
 
 

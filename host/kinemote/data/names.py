@@ -13,7 +13,7 @@ _NUMBERED = re.compile(
 
 def label_key(text: str) -> str:
     """Labels with one key are one class: case and surrounding space do not count."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
 def subject_key(text: str) -> str:

@@ -69,6 +69,24 @@ def name_from_paths(takes: list[Take], root: str, options: ReadOptions) -> list[
     return [] if options.roles.keys() & {"label", "subject"} else notes
 
 
+def drop_stray_labels(takes: list[Take], given: dict[Take, list[str]]) -> list[tuple[str, str]]:
+    """Where most files have labels of their own, another file's name founds no new class.
+
+    `given` holds the labels that tables give. Returns a note for each file concerned.
+    """
+    given = {take: take.main.labels.names for take in takes if take.main.labels} | given
+    known = {label_key(label) for labels in given.values() for label in labels}
+    rest = [take for take in takes if take not in given and take.label]
+    if len(rest) > len(given):
+        return []
+    strays = [
+        t for t in rest if label_key(t.label or "") not in known and not _is_activity(t.label or "")
+    ]
+    for take in strays:
+        take.label = None
+    return [(take.main.name, "it has no labels, unlike the other files") for take in strays]
+
+
 def _clean_path(take: Take, root: str) -> list[str]:
     """The telling names in a take's path. A name like `user01` goes straight to the take."""
     names: list[str] = []
@@ -149,7 +167,8 @@ def _choose(paths: list[list[str]]) -> tuple[Levels, Levels | None]:
         if lead > 0.2 or (lead > -0.2 and _crossed(labels, level)):
             labels = level
     for level in varying:
-        if level is not labels and not _activity_share(level) and _crossed(level, labels):
+        crossed = _crossed(level, labels) and _crossed(labels, level)
+        if crossed and not _activity_share(level):
             return labels, level
     return _split_names(labels)
 

@@ -11,7 +11,7 @@ from kinemote.data.feature_tables import join_tables
 from kinemote.data.loading import Loaded, load_all
 from kinemote.data.names import Spellings
 from kinemote.data.options import ReadOptions
-from kinemote.data.path_names import name_from_paths
+from kinemote.data.path_names import drop_stray_labels, name_from_paths
 from kinemote.data.problems import NotMotion, Unsettled, by_text, counted, some
 from kinemote.data.sensor_logger import apply_metadata
 from kinemote.data.sources import Source, file_source, find_sources
@@ -125,6 +125,8 @@ def _make_recordings(
     marks, remarks = _find_marks(takes, loaded, sources, options)
     if marks and not options.roles.keys() & {"label", "subject"}:
         found.notes.clear()
+    given = {take: [mark.label for mark in own] for take, own in marks.items()}
+    remarks += [] if "label" in options.roles else drop_stray_labels(takes, given)
     spelling, room = Spellings(), limits.SAMPLES
     uses = Counter(log for take in takes for log in take.logs)
     for take in takes:
@@ -157,6 +159,8 @@ def _find_marks(
     if options.spans:
         given = file_source(Path(options.spans), str(options.spans))
         tables = [(given, read_spans(open_table(given.name, given.read())))]
+        if not tables[0][1]:
+            raise KinemoteError(f"{given.name} has no labelled spans. Fill in its label column.")
     for source, listed in tables:
         folder = None if options.spans else source.path.parent
         owners, notes = assign_marks(listed, takes, folder)
@@ -165,13 +169,6 @@ def _find_marks(
             marks[take] = own
             wearers = {mark.subject for mark in own if mark.subject}
             take.subject = wearers.pop() if len(wearers) == 1 else take.subject
-    if tables and marks:
-        # Beside a table of labels, a file's name is more likely a serial number than a class.
-        named = {mark.label.casefold() for own in marks.values() for mark in own}
-        for take in takes:
-            if take not in marks and take.label and take.label.casefold() not in named:
-                take.label = None
-                remarks.append((take.main.name, "no table of labels mentions it"))
     return marks, remarks
 
 

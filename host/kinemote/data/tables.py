@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kinemote.data import limits
-from kinemote.data.cells import CLOCK, NUMBER, NameCoder, Names, clock_seconds, numbers
+from kinemote.data.cells import CLOCK, MISSING, NUMBER, NameCoder, Names, clock_seconds, numbers
 from kinemote.data.headings import is_unit, parse_heading
 from kinemote.data.problems import NotMotion, counted
 from kinemote.errors import KinemoteError
@@ -77,8 +77,12 @@ class Table:
         floats: Collection[int] = (),
         doubles: Collection[int] = (),
         names: Collection[int] = (),
+        strict: bool = False,
     ) -> Rows:
-        """Read columns as float32, as float64 (clock times as seconds), or as `Names`."""
+        """Read columns as float32, as float64 (clock times as seconds), or as `Names`.
+
+        A cell that is no number gives NaN; if `strict`, only one that says it is missing may.
+        """
         coders = {column: NameCoder() for column in names}
         readers: dict[int, Callable[[pd.Series], NDArray[Any]]] = {
             **dict.fromkeys(floats, lambda cells: self._numbers(cells).astype(np.float32)),
@@ -91,6 +95,8 @@ class Table:
             for chunk in self._chunks(sorted(readers), names):
                 for column, reader in readers.items():
                     pieces[column].append(reader(chunk[str(column)]))
+                for column in doubles if strict else ():
+                    self._require_numbers(column, chunk[str(column)], pieces[column][-1])
         except (ValueError, OverflowError) as error:
             raise self._unparsable(error) from error
         columns: dict[int, Any] = {c: np.concatenate(pieces.pop(c)) for c in readers}
@@ -108,6 +114,14 @@ class Table:
         for code, name in enumerate(names.names):
             if "\ufffd" in name and (rows := np.flatnonzero(names.codes == code)).size:
                 raise _not_utf8(self.name, first_line + int(rows[0]))
+
+    def _require_numbers(self, column: int, cells: pd.Series, values: NDArray[np.float64]) -> None:
+        for row, cell in cells[np.isnan(values)].dropna().items():
+            if not MISSING.fullmatch(str(cell).strip()):
+                raise KinemoteError(
+                    f"{self.name}, line {self.first_line + row}: '{str(cell)[:40]}' in column "
+                    f"'{self.names[column]}' is not a number. Correct it, or leave the cell empty."
+                )
 
     def _numbers(self, cells: pd.Series) -> NDArray[np.float64]:
         return numbers(cells, self.decimal)
@@ -178,13 +192,13 @@ def open_table(name: str, data: bytes) -> Table:
     if lost := sum(0 < values <= _count_values(_split(lines[i], separator)) for i in above[:-1]):
         notes.append(f"skipped {counted(lost, 'row')} above the header on line {first}")
     cells = [cell for row in sample for cell in row[:50] if NUMBER.fullmatch(cell)]
-    commas, points = (sum(mark in cell for cell in cells) for mark in ",.")
+    marks = [cell[max(cell.rfind(","), cell.rfind("."))] for cell in cells]
     start = sum(map(len, raw[:first])) or (3 if data.startswith(codecs.BOM_UTF8) else 0)
     return Table(
         name=name,
         data=data,
         separator=separator,
-        decimal="," if commas > points else ".",
+        decimal="," if marks.count(",") > marks.count(".") else ".",
         header=header,
         width=len(header) if header else width,
         sample=sample,
@@ -203,7 +217,9 @@ def _without_padding(name: str, data: bytes) -> tuple[bytes, list[str]]:
     notes = ["cut short: its end was never written"] if len(data) - len(content) > 1 else []
     if content.count(0, 0, 4096) > min(len(content), 4096) // 4:
         raise NotMotion(f"{name} is not UTF-8 text. Save it as CSV UTF-8.")
-    return content.replace(b"\0", b"?"), notes
+    if 0 in content:
+        content = re.sub(rb"\0++(?![^,;\t\r\n])|(\0++)", lambda z: b"?" if z[1] else b"", content)
+    return content, notes
 
 
 def _find_header(

@@ -202,8 +202,11 @@ def _settle_gyro(family: list[Log], given: float | None) -> None:
     degrees = not whole and _FASTEST_RAD_S < max(peaks, default=0) < _FASTEST_DEG_S
     for log, peak in zip(unknown, peaks, strict=True):
         # Hard shaking with hardly any turning would be a file in radians among files in degrees.
-        if degrees and (peak > 12 or not _is_shaken(log)):
-            log.streams["gyro"].scale, log.streams["gyro"].basis = 1.0, "its size"
+        gyro, accel = log.streams["gyro"], log.streams.get("accel")
+        in_counts = accel is not None and accel.scale in set(_COUNTS_PER_G) - {1000}
+        sure = degrees and (peak > 12 or not _is_shaken(log))
+        if (sure and not in_counts) or not np.nanmax(abs(gyro.values)):
+            gyro.scale, gyro.basis = 1.0, "its size"
 
 
 def _is_shaken(log: Log) -> bool:

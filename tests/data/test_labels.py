@@ -1,0 +1,169 @@
+"""Labels and wearers from columns, paths and tables of spans."""
+
+import numpy as np
+import pytest
+
+from kinemote.errors import KinemoteError
+
+
+def named(recordings):
+    return {
+        r.source.removesuffix(".csv"): (r.spans[0].label if r.spans else "-")
+        + (f"@{r.subject}" if r.subject else "")
+        for r in recordings
+    }
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"walk/1": "walk", "walk/2": "walk", "zig/1": "zig"},
+        {"zig/first": "zig", "zag/second": "zag", "zag/third": "zag"},
+        {"zig/take_01": "zig", "zag/take_01": "zag", "zag/rec2": "zag"},
+        {"0/a1": "0", "1/a1": "1"},
+        {"class_1/1": "class_1", "class_2/1": "class_2"},
+        {"zig_01": "zig", "zig2": "zig", "zag (3)": "zag", "01_zag": "zag", "Zig.a7f": "Zig"},
+        {"gesture1": "gesture1", "gesture2_03": "gesture2"},
+        {
+            "swipe_left_1": "swipe_left",
+            "swipe_up_1": "swipe_up",
+            "flick_left": "flick_left",
+            "flick_up": "flick_up",
+        },
+        {
+            "walking_upstairs": "walking_upstairs",
+            "walking": "walking",
+            "sit_to_stand": "sit_to_stand",
+        },
+        {"train/zig/1": "zig", "test/zig/1": "zig", "train/zag/1": "zag"},
+        {"ann/zig": "zig@ann", "ann/zag": "zag@ann", "bo/zig": "zig@bo", "bo/zag": "zag@bo"},
+        {"walk/ann": "walk@ann", "walk/bo": "walk@bo", "run/ann": "run@ann", "run/bo": "run@bo"},
+        {"ann/zig/1": "zig@ann", "ann/zag/1": "zag@ann", "bo/zig/1": "zig@bo"},
+        {
+            "ann_walk_1": "walk@ann",
+            "ann_sit_1": "sit@ann",
+            "bo_walk_1": "walk@bo",
+            "bo_sit_2": "sit@bo",
+        },
+        {"walk_ann": "walk@ann", "sit_ann": "sit@ann", "walk_bo": "walk@bo", "sit_bo": "sit@bo"},
+        {"zig_user01_2": "zig@1", "subject_2/zag": "zag@2", "zag/S03_take2": "zag@s03"},
+        {"session1/zig": "zig", "session2/zag": "zag"},
+        {"2024-03-01/zig_20240301_101500": "zig", "2024-03-02/zag_1709288100000": "zag"},
+        {"recording_1": "-", "data": "-"},
+    ],
+    ids=lambda expected: next(iter(expected)),
+)
+def test_names_in_paths(files, expected):
+    for name in expected:
+        files.plain(name + ".csv", 0.2)
+    found = named(files.read().recordings)
+    assert {k: v.lower() for k, v in found.items()} == {k: v.lower() for k, v in expected.items()}
+
+
+def test_the_option_overrules_the_paths(files):
+    for name in ("zig/ann", "zig/bo", "zag/ann", "zag/bo"):
+        files.plain(name + ".csv")
+    assert "label=@folder" in files.notes()
+    found = named(files.read(columns="label=@folder,subject=@file").recordings)
+    assert found["zig/bo"] == "zig@bo"
+
+
+def test_case_and_space_make_no_new_class(files):
+    labels = ["Walk"] * 50 + [" walk "] * 50 + [""] * 50 + ["WALK"] * 50
+    files.table("a.csv", files.KINEMOTE + ",Activity", *files.sample(), labels)
+    files.plain("wAlk.csv")
+    first, second = files.read().recordings
+    assert first.spans == (("Walk", 0, 100), ("Walk", 150, 200))
+    assert second.spans[0].label == "Walk"
+
+
+def test_wearers_in_one_file_are_parted(files):
+    time, motion = files.sample()
+    wearers = ["01"] * 50 + ["1"] * 50 + ["user02"] * 100
+    files.table("a.csv", files.KINEMOTE + ",user_id", time, motion, wearers)
+    assert [(r.subject, r.seconds) for r in files.read().recordings] == [("1", 2), ("2", 2)]
+
+
+def test_files_with_labels_may_be_named_by_wearer(files):
+    for name in ("ann", "bo"):
+        files.table(f"{name}.csv", files.KINEMOTE + ",label", *files.sample(), ["a", "b"] * 100)
+    assert [r.subject for r in files.read().recordings] == ["ann", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("clock", "spans"),
+    [
+        (0, "start_s,end_s,label\n0,1,a\n2,3.5,b\n"),
+        (0, "0\t1\ta\n2\t3.5\tb\n"),
+        (0, "Activity;Start;Duration\na;0;1\nb;2;1,5\n"),
+        (0, "start,end,label\n0,1000,a\n2000,3500,b\n"),
+        (0, "start_sample,end_sample,label\n0,49,a\n100,174,b\n"),
+        (500, "start,end,label\n0,1,a\n2,3.5,b\n"),
+        (500, "start_ms,end_ms,label\n500000,501000,a\n502000,503500,b\n"),
+        (1.7e9, "start,end,label\n0,1,a\n2,3.5,b\n"),
+        (1.7e9, "start,end,label\n1700000000000,1700000001000,a\n1700000002000,1700000003500,b\n"),
+        (
+            1.7e9,
+            "start,end,label\n2023-11-14 22:13:20,2023-11-14 22:13:21,a\n"
+            "2023-11-14 22:13:22,2023-11-14 22:13:23.5,b\n",
+        ),
+    ],
+)
+def test_spans(files, clock, spans):
+    time, motion = files.sample()
+    files.table("in/x.csv", "time_ms,ax,ay,az", (time + clock) * 1000, motion[:, :3])
+    recording = files.one("in", spans=files.write("spans.csv", spans))
+    assert recording.spans == (("a", 0, 50), ("b", 100, 175))
+
+
+def test_a_table_of_spans_among_the_files_is_found(files):
+    for name in ("one", "two", "three"):
+        files.plain(f"raw/{name}.csv", 4)
+    files.write("labels.csv", "file,start,end,label,subject\none.csv,0,1,a,ann\nraw/two,1,9,b,bo\n")
+    one, three, two = files.read().recordings
+    assert (one.spans, two.spans, three.spans) == ((("a", 0, 50),), (("b", 50, 200),), ())
+    assert (one.subject, two.subject) == ("ann", "bo")
+
+
+def test_a_list_of_files_gives_labels(files):
+    files.plain("0001.csv")
+    files.write("index.csv", "filename,label\n0001.csv,walk\n0002.csv,run\n")
+    assert files.one().spans == (("walk", 0, 50),)
+    assert "not found: 0002.csv" in files.notes()
+
+
+def test_overlapping_spans_label_neither(files):
+    files.plain("x.csv", 4)
+    files.write("labels.csv", "start,end,label\n0,3,a\n2,4,b\n")
+    assert files.one().spans == (("a", 0, 100), ("b", 150, 200))
+    assert "overlap" in files.notes()
+
+
+@pytest.mark.parametrize(
+    ("spans", "message"),
+    [
+        ("start,end,label\n0,1,a\n", "could mean any of.*column 'file'"),
+        ("start,end,label\n0,1,a\n3,2,b\n", "line 3.*not a span"),
+        ("a,b\n0,1\n", "not a table of spans"),
+    ],
+)
+def test_bad_spans(files, spans, message):
+    files.plain("in/x.csv")
+    files.plain("in/y.csv")
+    with pytest.raises(KinemoteError, match=message):
+        files.read("in", spans=files.write("spans.csv", spans))
+
+
+def test_too_many_classes(files):
+    files.table("a.csv", files.KINEMOTE + ",label", *files.sample(seconds=6), np.arange(300))
+    with pytest.raises(KinemoteError, match="more than 250 labels"):
+        files.read()
+
+
+def test_two_devices_in_one_file_are_not_mixed(files):
+    time, motion = files.sample(100)
+    motion[1::2] *= -1
+    files.table("a.csv", files.KINEMOTE + ",DeviceName", time, motion, ["left", "right"] * 200)
+    left, right = files.read().recordings
+    files.check(left)
+    assert right.signal == pytest.approx(motion[1::2], abs=1e-4)
