@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemote.board.boards import Board
+from kinemote.board.boards import as_board
 from kinemote.errors import KinemoteError
 from kinemote.model import Model
 from kinemote.program import run_windows
@@ -24,12 +24,13 @@ from kinemote_codegen.ops import Channel
 USUAL_STEPS = 64
 """The default budget's time and heap are for windows of this many working steps."""
 
-FAMILIAR_SHARE = 0.99
+FAMILIAR_SHARE = 0.993
 """The share of held-out windows whose novelty sets the threshold for unknown motion."""
 
 ONE_SITTING_SLACK = 1.6
 """How much higher that threshold is without other wearers, whose windows would vary more."""
 
+MIN_OVERHEAD, MAX_OVERHEAD = 600, 2500
 MAX_HELD_ROWS = 6000
 MAX_KELM_ROWS = 400
 
@@ -39,7 +40,6 @@ class Design:
     """What the search settled, from which a model can be fitted to any material."""
 
     options: TrainOptions
-    board: Board
     space: Space
     overhead: float
     outcome: Outcome
@@ -50,10 +50,8 @@ class Design:
         effort = _effort(FINAL, self.options)
         learner = Learner(examples, chosen.wish.features, self.overhead, effort, self.options.seed)
         fit = learner.fit_within(chosen.wish, chosen.limit, space.least(chosen.wish))
-        asked = _asked(self.options, self.board)
-        if not fit.cost.within(asked):
-            fit = learner.measure(space.smallest)
-            _require_possible(fit.cost, asked, self.board)
+        if not fit.cost.within(_asked(self.options)):
+            fit = _smallest(examples, space, self.options)
         model = Model(
             labels=material.labels,
             feature_names=tuple(examples.bank.features[i].name for i in fit.scorer.columns),
@@ -70,46 +68,57 @@ def design(
     split: Split,
     examples: Examples,
     options: TrainOptions,
-    board: Board,
     progress: Progress,
 ) -> Design:
     """Search and tune by holding out each usable part of `split` in turn."""
-    width, device = len(examples.bank.features), isinstance(material, Signals)
-    if options.features and options.features > width:
-        raise KinemoteError(f"--features is {options.features}, but there are only {width}.")
-    space, asked = Space(options, len(material.labels), width, device), _asked(options, board)
+    space, asked = _space(material, options), _asked(options)
     # The tighter the time, the more a feature's own cycles count against it.
-    overhead = float(np.clip(asked.cycles / 140, 600, 2500))
+    overhead = float(np.clip(asked.cycles / 140, MIN_OVERHEAD, MAX_OVERHEAD))
     folds = []
     for part in split.usable:
         held = split.parts[examples.origins] == part
         effort = _effort(SEARCHING, options)
         learner = Learner(examples[~held], space.features[1], overhead, effort, options.seed)
         folds.append(Fold(learner, examples[held].sample(MAX_HELD_ROWS)))
-    if asked != Cost():
-        whole = Learner(
-            examples, space.least_features, overhead, _effort(FINAL, options), options.seed
-        )
-        _require_possible(whole.measure(space.smallest).cost, asked, board)
     budget = Budget(asked, asked)
-    if device:
+    if isinstance(material, Signals):
         stretch = max(1, Channel(examples.bank.samples.all, 0).size / USUAL_STEPS)
         budget = Budget.of(asked, folds[0].learner.measure(space.modest).cost, stretch)
     outcome = search(folds, space, budget, options.seed, progress)
     tuning = _tuned(material, split, outcome.chosen.scorers, examples, options.seed)
-    return Design(options, board, space, overhead, outcome, tuning)
+    return Design(options, space, overhead, outcome, tuning)
 
 
 def _effort(usual: Effort, options: TrainOptions) -> Effort:
     return usual._replace(kernel=MAX_KELM_ROWS) if options.centres == "all" else usual
 
 
-def _asked(options: TrainOptions, board: Board) -> Cost:
-    cycles = (options.max_ms or math.inf) * board.clock_mhz * 1000
+def _space(material: Material, options: TrainOptions) -> Space:
+    width = len(material.bank.features)
+    if options.features and options.features > width:
+        raise KinemoteError(
+            f"--features is {options.features}, but there are only {width}. Ask for fewer."
+        )
+    return Space(options, len(material.labels), width, isinstance(material, Signals))
+
+
+def _asked(options: TrainOptions) -> Cost:
+    cycles = (options.max_ms or math.inf) * as_board(options.board).clock_mhz * 1000
     return Cost(options.max_bytes or math.inf, cycles)
 
 
-def _require_possible(least: Cost, asked: Cost, board: Board) -> None:
+def _smallest(examples: Examples, space: Space, options: TrainOptions) -> Fit:
+    effort = _effort(FINAL, options)
+    learner = Learner(examples, space.least_features, MIN_OVERHEAD, effort, options.seed)
+    return learner.measure(space.smallest)
+
+
+def require_possible(material: Material, fits: list[Examples], options: TrainOptions) -> None:
+    """Refuse a budget unless some model of each of `fits` is within it."""
+    asked, board, space = _asked(options), as_board(options.board), _space(material, options)
+    if asked == Cost():
+        return
+    least = Cost(*np.max([_smallest(examples, space, options).cost for examples in fits], axis=0))
     nearest = []
     if least.table_bytes > asked.table_bytes:
         nearest.append(f"--max-bytes {least.table_bytes:.0f}")

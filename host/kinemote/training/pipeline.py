@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from kinemote.board.boards import as_board
+from kinemote.board.boards import Board, as_board
 from kinemote.data import ReadOptions
 from kinemote.errors import KinemoteError
 from kinemote.evaluation import score
@@ -15,10 +15,11 @@ from kinemote.model import Model
 from kinemote.progress import Progress, silent
 from kinemote.training.advice import advice
 from kinemote.training.baselines import baselines
-from kinemote.training.fitting import Design, design
+from kinemote.training.fitting import design, require_possible
 from kinemote.training.material import Material, Signals
 from kinemote.training.options import TrainOptions
 from kinemote.training.preparation import prepare
+from kinemote.training.search import Outcome
 from kinemote.training.splits import Kind
 from kinemote.training.summary import Summary, Trial
 from kinemote.wear import Wear
@@ -69,19 +70,21 @@ def _train(
         rest, test = pieces[~held], pieces[held]
     pieces, inner = rest.split(rng)
     examples = pieces.examples(seed, progress)
-    settled = design(pieces, inner, examples, options, board, progress)
+    # The examples of the model that is scored, then of the one that is saved.
+    fits = [rest.examples(seed, progress) if inner.kind == "stretches" else examples]
+    fits += [] if given else [everything.examples(seed, progress)]
+    require_possible(everything, fits, options)
+    settled = design(pieces, inner, examples, options, progress)
 
     progress("Fitting", 0, 3)
-    if inner.kind == "stretches":  # the cuts cost windows
-        examples = rest.examples(seed, silent)
-    model, fit = settled.fit(rest, examples)
+    model, fit = settled.fit(rest, fits[0])
     progress("Fitting", 1, 3)
     same_sitting = kind != "wearers" and isinstance(test, Signals)
     evaluation = score(model, test.data, ANOTHER_DAY if same_sitting else None, seed)
-    plain = baselines(examples, test.windows, seed)
+    plain = baselines(fits[0], test.windows, seed)
     progress("Fitting", 2, 3)
     if not given:
-        model, fit = settled.fit(everything, everything.examples(seed, silent))
+        model, fit = settled.fit(everything, fits[1])
     prove(op.all for op in model.program.plan.kept)
     progress("Fitting", 3, 3)
     summary = Summary(
@@ -91,7 +94,7 @@ def _train(
         board=board,
         recipe=str(fit.recipe),
         descriptions=[examples.bank.features[column].description for column in fit.scorer.columns],
-        trials=_trials(settled),
+        trials=_trials(settled.outcome, board),
         history=settled.outcome.history,
         baselines=plain,
         advice=list(advice(everything, evaluation)),
@@ -112,15 +115,15 @@ def _method(test: Material, kind: Kind, given: bool) -> str:
     return " ".join(sentences)
 
 
-def _trials(settled: Design) -> list[Trial]:
+def _trials(outcome: Outcome, board: Board) -> list[Trial]:
     return [
         Trial(
             recipe=str(candidate.recipe),
             accuracy=max(0, candidate.accuracy),
             table_bytes=int(candidate.cost.table_bytes),
-            milliseconds=candidate.cost.cycles / settled.board.clock_mhz / 1000,
+            milliseconds=candidate.cost.cycles / board.clock_mhz / 1000,
             folds=len(candidate.scores),
-            chosen=candidate is settled.outcome.chosen,
+            chosen=candidate is outcome.chosen,
         )
-        for candidate in settled.outcome.candidates
+        for candidate in outcome.candidates
     ]

@@ -44,7 +44,7 @@ class Space:
         }
         sizes = max(self.classes, 12), self.scale * max(4 * self.classes, 72)
         if chosen["classifier"] == "adaboost":
-            chosen["projection"], sizes = "none", (16, self.scale * 48)
+            chosen["projection"], sizes = "none", (10 * self.scale, 32 * self.scale)
         if chosen["classifier"] != "rkelm":
             chosen["kernel"] = "rbf"
         return Recipe(

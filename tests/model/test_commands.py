@@ -1,0 +1,106 @@
+import csv
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import synthetic
+
+import kinemote
+
+AWKWARD = ('=sum("a")', "<script>é</script>", "[bold]走\x1b[2J")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_train_predict_and_the_report_keep_labels_as_text(run, tmp_path):
+    data = synthetic.write_folder(tmp_path / "data", synthetic.sessions("abc", labels=AWKWARD))
+    out, _ = run("train", data, "-o", tmp_path / "m.json")
+    assert "macro-F1" in out and "Confusion matrix" in out and "Best candidates" in out
+    assert "[bold]走\\x1b[2J" in out and "\x1b" not in out
+    assert set(kinemote.load(tmp_path / "m.json").labels) == set(AWKWARD)
+
+    page = Page(tmp_path / "m.html")
+    assert "script" not in page.tags and page.links == ["data:,"]
+    sections = ["Confusion", "Timeline", "Per wearer", "QPSO", "forest", "esp32-c3", "record next"]
+    assert [text for text in (*AWKWARD, *sections) if text not in page.text] == []
+
+    rows = list(
+        csv.DictReader(run("predict", tmp_path / "m.json", data / "a-0.csv")[0].splitlines())
+    )
+    assert rows[0]["label"] == "'" + AWKWARD[0]
+
+
+def test_train_json_is_one_object_that_evaluate_confirms(run, tmp_path):
+    data = synthetic.write_folder(tmp_path / "data", synthetic.sessions("abc", seconds=10))
+    path = tmp_path / "m.html"
+    trained = json.loads(run("train", data, "-o", path, "--test-subjects", "C", "--json")[0])
+    scored = json.loads(run("evaluate", path, data, "--subjects", "c", "--json")[0])
+    keys = ("accuracy", "macro_f1", "windows", "streaming")
+    assert [trained[key] for key in keys] == [scored[key] for key in keys]
+    assert trained["windows"] == 3 * 6
+    model = kinemote.load(path)
+    assert trained["features"] == list(model.feature_names)
+    assert (trained["table_bytes"], trained["selector"]) == (model.table_bytes, model.selector)
+
+
+def test_predict_prints_what_the_board_decides(run, model, model_path, stranger):
+    header, *rows = csv.reader(run("predict", model_path, stranger)[0].splitlines())
+    assert header == ["file", "start_s", "end_s", "label", "confidence"]
+    assert [row[1:3] for row in rows[:2]] == [["0.000", "2.560"], ["1.280", "3.840"]]
+    (recording,) = kinemote.read(stranger).recordings
+    codes, percents = model.decide(model.windows(model.counts(recording)))
+    assert [row[3] for row in rows] == [(*model.labels, "unknown")[code] for code in codes]
+    assert [float(row[4]) for row in rows] == (percents / 100).tolist()
+
+
+def test_data_that_the_model_cannot_take(run, model_path, tmp_path):
+    whole = synthetic.session()
+    cases = {
+        "no gyroscope": synthetic.session(channels=3),
+        "no labels": replace(whole, spans=()),
+        "None of the data's labels": synthetic.session(labels=("a", "b")),
+        "as long as its window": synthetic.session(seconds=0.1),
+    }
+    for message, recording in cases.items():
+        path = synthetic.write_csv(tmp_path / "take.csv", recording)
+        assert message in run("evaluate", model_path, path, fails=True)[1]
+    assert "longer recording" in run("predict", model_path, path, fails=True)[1]
+
+
+def test_train_loses_no_file(run, tmp_path):
+    path = synthetic.write_csv(tmp_path / "take.csv", synthetic.session(labels=["rest"]))
+    before = path.read_bytes()
+    (tmp_path / "old").write_text("precious")
+    assert "part of the data" in run("train", path, "-o", path, fails=True)[1]
+    assert "is a folder" in run("train", path, "-o", tmp_path, fails=True)[1]
+    assert "one class" in run("train", path, "-o", tmp_path / "old", fails=True)[1]
+    assert (path.read_bytes(), (tmp_path / "old").read_text()) == (before, "precious")
+
+
+def test_demo(run, tmp_path):
+    result = json.loads(run("demo", "-o", tmp_path, "--json")[0])
+    assert result["simulation"] == {"windows": 28, "mismatches": 0, "heap_bytes_per_window": 0}
+    assert result["accuracy"] > 0.88 and result["table_bytes"] <= 4096
+    assert (tmp_path / "pico" / "kinemote_model.mpy").exists()
+    model = kinemote.load(tmp_path / "model.json")
+    again = kinemote.evaluate(model, tmp_path / "recordings", subjects=[3, 6, 9])
+    assert abs(again.accuracy - result["accuracy"]) < 0.005
+
+
+def test_help_loads_no_numerical_library():
+    script = "import sys, kinemote.cli; print({'numpy', 'pydantic', 'jinja2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

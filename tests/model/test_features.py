@@ -1,0 +1,50 @@
+"""The integer features against their floating-point meanings."""
+
+import numpy as np
+import pytest
+import synthetic
+
+from kinemote.features import feature_bank
+from kinemote.program import run_windows
+from kinemote.sensor import SensorSpec
+from kinemote_codegen.program import prove
+
+SENSOR = SensorSpec(25, 6, 64, 32, 4, 500)
+
+
+def features(counts):
+    bank = feature_bank(SENSOR)
+    values = run_windows([f.value for f in bank.features], bank.samples, counts[None])
+    return dict(zip((f.name for f in bank.features), values[:, 0].tolist(), strict=True))
+
+
+@pytest.mark.parametrize("activity", [0, 1, 2], ids=["faint", "walk", "wave"])
+def test_features_mean_what_they_say(activity):
+    counts = SENSOR.counts(synthetic.motion(activity, 2.56, 25))
+    got, signal = features(counts), counts.T.astype(float)
+    ax, ay, gz = signal[0], signal[1], signal[5]
+    up = signal[:3].mean(1) / np.linalg.norm(signal[:3].mean(1))
+    assert got["ax_mean"] == pytest.approx(ax.mean(), abs=1)
+    assert got["gz_sd"] == pytest.approx(gz.std(), rel=0.01, abs=1)
+    assert got["ay_log_sd"] / 1024 == pytest.approx(np.log2(ay.std()), abs=0.02)
+    assert got["ax_peak"] == pytest.approx(ax.max() - ax.mean(), abs=1)
+    assert got["up_z"] / 512 == pytest.approx(up[2], abs=0.01)
+    assert got["av_sd"] == pytest.approx((up @ signal[:3]).std(), rel=0.02)
+    assert got["ax_gz_corr"] / 4096 == pytest.approx(np.corrcoef(ax, gz)[0, 1], abs=0.02)
+    share = gz.std() / np.linalg.norm(signal[3:].std(1))
+    assert got["gz_share"] / 512 == pytest.approx(share, abs=0.01)
+
+
+def test_a_lead_has_the_sign_of_the_phase():
+    angle = np.arange(64) / 4
+    counts = np.zeros((64, 6), np.int16)
+    counts[:, :3] = 3000 * np.sin(angle[:, None] + [0, -1, 1])
+    got = features(counts)
+    assert got["ax_ay_lead_2"] > 1000 > -1000 > got["ax_az_lead_2"]
+
+
+@pytest.mark.parametrize(("rate", "window"), [(1, 8), (10, 25), (25, 1024), (50, 128), (200, 999)])
+def test_no_feature_can_overflow(rate, window):
+    bank = feature_bank(SensorSpec(rate, 6, window, window // 2, 16, 2000))
+    prove(feature.value for feature in bank.features)
+    assert len({feature.name for feature in bank.features}) == len(bank.features) > 200
