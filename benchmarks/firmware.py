@@ -134,8 +134,9 @@ def measure(model: kinemote.Model, port: str, windows: int) -> str:
     if " gap " in printed:
         raise SystemExit(f"Samples were lost: {printed}")
     total_us, busy_us, garbage, ram = json.loads(printed.rpartition("\n=")[2])
+    busy_ms = busy_us / windows / 1000
     return (
-        f"| {flashed.board.sensor.title} | {busy_us / total_us:.2%} | {busy_us / windows / 1000:.1f}"
+        f"| {flashed.board.sensor.title} | {busy_us / total_us:.2%} | {busy_ms:.1f}"
         f" | {flashed.milliseconds:.1f} | {garbage} | {ram:,} | {', '.join(labels)} |"
     )
 
@@ -154,7 +155,7 @@ def main() -> None:
     motion = replay(read_recordings(arguments.data).recordings[:1])
     suitable = [name for name, imu in IMUS.items() if imu.channels >= model.sensor.channels]
     print(
-        "| Chip | CPU busy | ms per window | Model ms | Garbage B | Firmware RAM B | First labels |"
+        "| Chip | CPU busy | ms a window | Model ms | Garbage B | Firmware RAM B | First labels |"
     )
     print("|---" * 7 + "|")
     for name in arguments.imu or suitable:

@@ -14,6 +14,7 @@ from .imu import BURST, Imu
 _ZERO = const(0x8000)
 _UNITY = const(0x4000)  # Weights and gains have 14 fractional bits, positions 16.
 _LOBES = const(3)
+_STRIDE = const(6)  # Each frame has room for six channels, so that convert() has constant offsets.
 
 
 def zeros(kind: str, count: int) -> "array[int]":
@@ -42,10 +43,10 @@ class Resampler:
         stretch = ratio if ratio > 1.2 else 1  # Going well down, it is the low-pass filter too.
         self.step = round(ratio * 0x10000)
         self._channels = len(gains)
-        self._taps = 2 * math.ceil(_LOBES * stretch)
+        self._taps = 2 * _LOBES * math.ceil(stretch)
         self._phase_shift = 10 + min(int(math.log(stretch, 2) + 0.01), 5)
         self._weights = _weights(self._taps, 0x10000 >> self._phase_shift, stretch)
-        self._frames = zeros("H", (self._taps + BURST) * self._channels)
+        self._frames = zeros("H", (self._taps + BURST) * _STRIDE)
         self._frame_bytes = imu.frame
         self._high_bytes = bytearray(self._channels)
         self._gains = zeros("H", self._channels)
@@ -60,16 +61,16 @@ class Resampler:
         self._filled = 0
         self._position = 0
 
-    def pending(self) -> int:
-        """How many samples the frames taken in so far stand for, beyond those converted."""
-        ahead = (self._filled - self._taps // 2 + 1 << 16) - self._position
+    def pending(self, latest: int) -> int:
+        """How many unconverted samples the frames taken in stand for, but for the `latest`."""
+        ahead = (self._filled - latest - self._taps // 2 + 1 << 16) - self._position
         return (ahead + self.step // 2) // self.step if self._filled else 0
 
     def push(self, buffer: bytearray, count: int) -> None:
         """Take in `count` frames. Call it only once convert() has run dry."""
         if self._filled:
             used = self._position >> 16
-            slide(self._frames, used * self._channels, self._filled * self._channels)
+            slide(self._frames, used * _STRIDE, self._filled * _STRIDE)
             self._filled -= used
             self._position &= 0xFFFF
         else:
@@ -85,14 +86,14 @@ class Resampler:
         channels = int(self._channels)
         frame_bytes = int(self._frame_bytes)
         filled = int(self._filled)
-        stop = (filled + count) * channels
+        stop = (filled + count) * _STRIDE
         for channel in range(channels):
             high = high_bytes[channel]
-            at = filled * channels + channel
+            at = filled * _STRIDE + channel
             while at < stop:
                 frames[at] = (raw[high] << 8 | raw[high ^ 1]) ^ _ZERO
                 high += frame_bytes
-                at += channels
+                at += _STRIDE
         self._filled = filled + count
         return count
 
@@ -100,8 +101,8 @@ class Resampler:
     def convert(self, samples: object, start: int, stop: int) -> int:
         """Write samples from index `start` up to `stop` while frames last. Return the next."""
         out = ptr16(samples)  # type: ignore[arg-type]
-        frames = ptr16(self._frames)
-        weights = ptr16(self._weights)
+        frames = int(ptr16(self._frames))  # These two are addresses.
+        weights = int(ptr16(self._weights))
         gains = ptr16(self._gains)
         channels = int(self._channels)
         taps = int(self._taps)
@@ -110,16 +111,21 @@ class Resampler:
         step = int(self.step)
         last = int(self._filled) - taps
         while start < stop and position >> 16 <= last:
-            first_weight = ((position & 0xFFFF) >> phase_shift) * taps
-            end_weight = first_weight + taps
+            first_weight = weights + 2 * taps * ((position & 0xFFFF) >> phase_shift)
+            end_weight = first_weight + 2 * taps
+            first_frame = frames + 2 * _STRIDE * (position >> 16)
             for channel in range(channels):
-                at = (position >> 16) * channels + channel
-                tap = first_weight
+                frame = first_frame + 2 * channel
+                weight = first_weight
                 total = _UNITY >> 1
-                while tap < end_weight:
-                    total += (weights[tap] - _ZERO) * frames[at]
-                    at += channels
-                    tap += 1
+                while weight != end_weight:
+                    w = ptr16(weight)
+                    x = ptr16(frame)
+                    total += (w[0] - _ZERO) * x[0] + (w[1] - _ZERO) * x[_STRIDE]
+                    total += (w[2] - _ZERO) * x[2 * _STRIDE] + (w[3] - _ZERO) * x[3 * _STRIDE]
+                    total += (w[4] - _ZERO) * x[4 * _STRIDE] + (w[5] - _ZERO) * x[5 * _STRIDE]
+                    weight += 12
+                    frame += 12 * _STRIDE
                 total = ((total >> 14) - _ZERO) * (gains[channel] - _ZERO) + (_UNITY >> 1) >> 14
                 if total > 32767:
                     total = 32767

@@ -48,9 +48,10 @@ class Sampler:
         self._missing_ms = 0
         self._frames = 0  # since _measured_from
         self._measured_from = ticks_ms()
-        # When the FIFO was last emptied, and the sample number that had been reached by then.
+        self._measure_at = 0
+        # When the FIFO was last emptied, and what _frames was then.
         self._drained_at = ticks_ms()
-        self._drained_number = 0
+        self._drained_frames = 0
 
     def fill(self, samples: "array[int]", start: int, stop: int) -> bool:
         """Wait for the samples from index `start` up to `stop`.
@@ -83,8 +84,9 @@ class Sampler:
             self._frames += count
             if not self._imu.backlog:
                 self._drained_at = now
-                self._drained_number = self.number + self._resampler.pending()
-                self._measure(now)
+                self._drained_frames = self._frames
+                if self._frames >= self._measure_at:
+                    self._measure(now)
         elif ticks_diff(now, self._drained_at) > _SILENCE_MS:
             # After a moment without power a chip still answers, but has forgotten its settings.
             raise SensorError("no samples")
@@ -100,7 +102,8 @@ class Sampler:
             self._resampler.step = _scale(mhz, 0x10000 // 8, self._rate_hz * 1000 // 8)
         if elapsed > _MEASURE_MS:
             self._measured_from = now
-            self._frames = 0
+            self._frames = self._drained_frames = 0
+        self._measure_at = self._frames + self.nominal_mhz // 2500
 
     def _start(self) -> None:
         imu = settings.Driver(_open_bus())
@@ -114,8 +117,7 @@ class Sampler:
         self._imu: Imu = imu
         self._resampler.clear()
         self._measured_from = now
-        self._frames = self._missing_ms = 0
-        self._drained_number = self.number
+        self._frames = self._drained_frames = self._measure_at = self._missing_ms = 0
         self.running = True
 
     def _adopt(self, imu: Imu) -> None:
@@ -140,15 +142,16 @@ class Sampler:
         self._drained_at = now
 
     def _report_gap(self) -> None:
-        resumed = self._drained_number + (self._missing_ms * self._rate_hz + 500) // 1000
-        lost = resumed - self.number & _NUMBERS
+        """The samples that were due since the FIFO was last emptied are lost, as are any unused."""
+        due = (self._missing_ms * self._rate_hz + 500) // 1000
+        lost = max(0, due + self._resampler.pending(self._frames - self._drained_frames))
         console = self._console
         console.begin(b"gap")
         console.number(b" sample=", self.number)
         console.number(b" lost=", lost)
         console.text(b" cause=", self._fault)
         console.end()
-        self.number = resumed & _NUMBERS
+        self.number = self.number + lost & _NUMBERS
 
 
 def _scale(value: int, times: int, over: int) -> int:

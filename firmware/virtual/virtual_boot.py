@@ -12,6 +12,8 @@ from array import array
 import micropython
 import vfs
 import virtual_hardware as hardware
+import virtual_machine
+import virtual_time
 
 
 def _read_folder(folder: str, name: str = "") -> list[tuple[str, bytes | None]]:
@@ -92,7 +94,9 @@ def _run(name: str) -> None:
 
 _, _, _blocks, _folder, _mode = sys.argv
 _mount(int(_blocks), _folder)
-hardware.install()
+for _name in ("machine", "neopixel", "rp2"):
+    sys.modules[_name] = virtual_machine
+sys.modules["time"] = sys.modules["utime"] = virtual_time
 _run("boot.py")
 if _mode == "observe":
     _observe()

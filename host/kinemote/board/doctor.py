@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 from kinemote.board.boards import Board, with_changes
 from kinemote.board.link import Link
 from kinemote.board.record import Block, sampling, stream
-from kinemote.board.survey import Choice, as_choice, ask_board, ask_runtime, identify, scan
+from kinemote.board.survey import (
+    Choice,
+    as_choice,
+    ask_board,
+    ask_runtime,
+    identify,
+    remembered,
+    scan,
+)
 from kinemote.errors import KinemoteError
 
 STEPS = ("port", "micropython", "board", "i2c", "chip", "rate", "gravity")
@@ -49,7 +57,8 @@ def _findings(choice: Choice, port: str | None, stack: contextlib.ExitStack) -> 
     bus = scan(link, board)
     yield "answers at " + ", ".join(f"0x{address:02X}" for address in bus.addresses)
     imu = identify(board, bus, insist=choice.imu is not None)
-    board = with_changes(board, imu=imu.name)
+    before = remembered(link)  # A check-up must not undo a remapping of the axes.
+    board = with_changes(board, imu=imu.name, axes=before.axes if before else None)
     yield f"{board.sensor.title} at 0x{imu.address:02X}, ID 0x{imu.id:02X}"
     sensor, blocks = sampling(board), []
     for block in stream(link, board, runtime.arch, sensor):

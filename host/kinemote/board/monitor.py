@@ -155,7 +155,7 @@ def _read(port: Port, reader: LineReader) -> Iterator[Line | None]:
         if lines := reader.feed(port.take()):
             wake_at = math.inf
         elif time.monotonic() > wake_at:
-            wake_at = math.inf
+            wake_at += _IDLE_S  # The first try may only end a command that was cut off.
             port.start_main()
         yield from lines
         yield None

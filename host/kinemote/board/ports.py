@@ -39,12 +39,15 @@ class Port:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        try:
-            self.transport = SerialTransport(name, timeout=TIMEOUT_S)
-            self.serial = self.transport.serial
-            self.serial.write_timeout = TIMEOUT_S
-        except (TransportError, OSError, ValueError) as error:
-            raise KinemoteError(_why_not(name)) from error
+        # Just after a board appears, the system may still be probing it or setting permissions.
+        for _ in range(5):
+            with contextlib.suppress(TransportError, OSError, ValueError):
+                self.transport = SerialTransport(name, timeout=TIMEOUT_S)
+                self.serial = self.transport.serial
+                self.serial.write_timeout = TIMEOUT_S
+                return
+            time.sleep(0.1)
+        raise KinemoteError(_why_not(name))
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

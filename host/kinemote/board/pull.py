@@ -11,10 +11,10 @@ from kinemote.board import layout
 from kinemote.board.lines import LineReader
 from kinemote.board.link import Link
 from kinemote.board.takes import decode_take, numbered
-from kinemote.cli.output import csv_cell
 from kinemote.errors import KinemoteError
 from kinemote.files import write_atomically
 from kinemote.progress import Progress, silent
+from kinemote.text import csv_cell
 
 
 class Pulled(NamedTuple):

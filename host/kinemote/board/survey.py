@@ -1,5 +1,6 @@
 """Asking a board what it is: its MicroPython, its wiring and its IMU."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -90,7 +91,12 @@ def runtime_from(facts: dict[str, Any]) -> Runtime:
 
 
 def ask_board(link: Link, choice: Choice, runtime: Runtime) -> Board:
-    board = choice.named() or choice.applied_to(_remembered(link, runtime))
+    if not (board := choice.named() or remembered(link)):
+        raise KinemoteError(
+            f"Kinemote does not know how this {runtime.machine} is wired. Name it once with "
+            "--board; kinemote boards lists them."
+        )
+    board = choice.applied_to(board)
     # Another processor's pin numbers could be this one's flash or USB lines.
     mcu = re.sub(r"\W", "", runtime.machine.rpartition(" ")[2].lower())
     other_esp32 = runtime.platform == "esp32" and mcu in MCUS and mcu != board.mcu
@@ -103,16 +109,12 @@ def ask_board(link: Link, choice: Choice, runtime: Runtime) -> Board:
     return board
 
 
-def _remembered(link: Link, runtime: Runtime) -> Board:
+def remembered(link: Link) -> Board | None:
+    """The description that the last command left on the board."""
     if size := link.call("listing").get(layout.BOARD_FILE):
-        try:
+        with contextlib.suppress(ValidationError):  # Naming the board writes the file anew.
             return from_stored(link.read(layout.BOARD_FILE, size))
-        except ValidationError:
-            pass  # Naming the board writes the file anew.
-    raise KinemoteError(
-        f"Kinemote does not know how this {runtime.machine} is wired. Name it once with "
-        "--board; kinemote boards lists them."
-    )
+    return None
 
 
 def scan(link: Link, board: Board) -> Bus:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from kinemote.cli.output import csv_cell
 from kinemote.sensor import AXES
+from kinemote.text import csv_cell
 
 FUMBLE_S = 2.0
 _RUN = struct.Struct("<IH")

@@ -13,7 +13,8 @@ from typer import Option
 from kinemote.cli import board_options as opt
 from kinemote.cli import firmware_commands, record_commands
 from kinemote.cli.options import AccelUnit, Columns, GyroUnit, Json, Rate
-from kinemote.cli.output import note, print_json, printable
+from kinemote.cli.output import note, print_json
+from kinemote.text import printable
 
 app = typer.Typer()
 app.add_typer(firmware_commands.app)

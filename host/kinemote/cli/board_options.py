@@ -19,6 +19,4 @@ Scl = Annotated[int | None, Option(metavar="GPIO", help="Another pin for the IMU
 Axes = Annotated[
     str | None, Option(help="The sensor's axes that lie along the model's x, y and z: y,-x,z")
 ]
-ClockError = Annotated[
-    float, Option(min=-20, max=20, help="How fast the simulated IMU's clock runs, in percent.")
-]
+ClockError = Annotated[float, Option(help="The error of the simulated IMU's clock, in percent.")]

@@ -18,8 +18,9 @@ from rich.table import Table
 from rich.text import Text
 
 from kinemote.board.monitor import Prediction, Tally
-from kinemote.cli.output import console, csv_cell, note, print_json, printable
+from kinemote.cli.output import console, note, print_json
 from kinemote.errors import KinemoteError
+from kinemote.text import csv_cell, printable
 
 if TYPE_CHECKING:
     from kinemote.simulator.motion import Signal

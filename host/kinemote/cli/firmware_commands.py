@@ -10,8 +10,9 @@ from typer import Option
 
 from kinemote.cli import board_options as opt
 from kinemote.cli.options import AccelUnit, Columns, Data, GyroUnit, Json, ModelFile, Rate
-from kinemote.cli.output import note, print_json, printable, progress_bars
+from kinemote.cli.output import note, print_json, progress_bars
 from kinemote.errors import KinemoteError
+from kinemote.text import printable
 
 app = typer.Typer()
 
@@ -61,16 +62,17 @@ def simulate(
 ) -> None:
     """Run the firmware on recordings, and compare each window with the host."""
     from kinemote.board.boards import load_board, with_changes
-    from kinemote.data import ReadOptions, read_recordings
+    from kinemote.data import Dataset, ReadOptions
     from kinemote.model import load
+    from kinemote.prediction import open_for
     from kinemote.simulator import simulate
 
     target = with_changes(load_board(board), imu=imu)
     model = load(model_file)
     model.require_device()
-    options = ReadOptions(rate, accel_unit, gyro_unit, columns, gyro=model.sensor.channels > 3)
     with progress_bars() as progress:
-        dataset = read_recordings(data, options, progress)
+        dataset = open_for(model, data, ReadOptions(rate, accel_unit, gyro_unit, columns), progress)
+        assert isinstance(dataset, Dataset)  # A model for a device takes nothing else.
         for text in dataset.notes:
             note(text)
         result = simulate(
@@ -127,6 +129,8 @@ def flash(
         done = flash(model, choice, port, progress)
     if done.backup:
         note(f"The board's own main.py is now {done.backup}.")
+    if done.board.axes != "x,y,z":
+        note(f"The sensor's axes are remapped as {done.board.axes}.")
     if done.disarmed:
         note("The board was armed to record, and no longer is. Its takes are still on it.")
     if not done.greeted:

@@ -9,8 +9,9 @@ from typer import Option
 
 from kinemote.cli import board_options as opt
 from kinemote.cli.options import Json
-from kinemote.cli.output import note, print_json, printable, progress_bars
+from kinemote.cli.output import note, print_json, progress_bars
 from kinemote.errors import KinemoteError
+from kinemote.text import printable
 
 if TYPE_CHECKING:
     from kinemote.board.record import Armed
@@ -70,7 +71,8 @@ def record(
         return
     if len(label) > 1:
         raise KinemoteError("Over the cable a recording has one --label. For a list, add --arm.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with signal_view(label[0], seconds) as show:
         done = recorder.record(
             label[0],

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from kinemote.board.boards import Board
+from kinemote.errors import KinemoteError
 from kinemote.simulator.chips import CHIPS, Chip
 from kinemote.simulator.motion import Motion, at_rest
 
@@ -44,6 +45,8 @@ class Bench:
     def __init__(
         self, board: Board, motion: Motion = at_rest, clock_error: float = 0.0, blocks: int = 352
     ) -> None:
+        if not abs(clock_error) <= 0.5:
+            raise KinemoteError(f"A clock error of {clock_error:.0%} is beyond any chip's.")
         self.board = board
         self.chip: Chip = CHIPS[board.imu](motion, clock_error)
         self.flash = bytearray(b"\xff" * BLOCK * blocks)

@@ -18,6 +18,7 @@ from kinemote.simulator.processor import Processor
 _CTRL_A, _CTRL_C = b"\x01", b"\x03"
 _INTERRUPTED = -1000
 _BUSY_S = 2.0
+_READER_S = 2.0
 _BOOT_TEXT = b"\xe0\x80\xffrst:0x1 (POWERON_RESET),boot:0x13\r\n"
 
 
@@ -30,6 +31,7 @@ class VirtualBoard(Processor):
         super().__init__(bench, {BOARD_FILE: to_stored(bench.board), **(preload or {})})
         self.speed = speed
         self._ctrl_c_at: float | None = None
+        self._patience_s = _READER_S
         self._served_at = self._awake_at = 0.0
         self._plug_in()
 
@@ -67,10 +69,12 @@ class VirtualBoard(Processor):
 
     def on_output(self, data: bytes) -> None:
         self.output = (self.output + data)[-400:]
-        # As on a board, what nobody reads is lost.
-        select.select([], [self._master], [], 0.05)
-        with contextlib.suppress(BlockingIOError):
-            os.write(self._master, re.sub(rb"(?<!\r)\n", b"\r\n", data))
+        data = re.sub(rb"(?<!\r)\n", b"\r\n", data)
+        # As on a board, a slow reader is waited for, and what nobody reads is lost.
+        while data and select.select([], [self._master], [], self._patience_s)[1]:
+            with contextlib.suppress(BlockingIOError):
+                data = data[os.write(self._master, data) :]
+        self._patience_s = 0 if data else _READER_S
 
     def on_request(self, request: int, a: int, b: int, data: bytes, count: int) -> Reply:
         if request == Request.SLEEP:

@@ -1,0 +1,178 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from kinemote import KinemoteError, Model
+from kinemote.board import link, survey
+from kinemote.board.boards import load_board
+from kinemote.board.firmware import source_of
+from kinemote.board.flash import flash
+from kinemote.board.lines import LineReader
+from kinemote.simulator.bench import Bench
+from kinemote.simulator.processor import Processor
+
+OWN_MAIN = b"print('my own program')\n"
+BOOT = b"print('booting')\n"
+
+
+@pytest.fixture
+def other(model):
+    return replace(model, labels=("one", "two", "three"))
+
+
+def test_flash_tests_starts_and_reports(plug, cli, model, model_file):
+    board = plug(files={"main.py": OWN_MAIN, "boot.py": BOOT, "kinemote_data/take-0001.bin": b"t"})
+    done = json.loads(cli("flash", model_file, "--board", "pico", "--port", board.port, "--json"))
+    assert (done["model"], done["greeted"], done["arch"]) == (model.hash, True, "x64")
+    assert done["windows_checked"] == len(model.known_windows())
+    assert done["milliseconds"] > 0
+    assert done["ram_bytes"] > model.table_bytes
+    assert done["backup"] in cli.notes
+    files = board.files()
+    kept = [files[path] for path in (done["backup"], "boot.py", "kinemote_data/take-0001.bin")]
+    assert kept == [OWN_MAIN, BOOT, b"t"]
+    assert not [path for path in files if path.startswith("kinemote.") and "/" in path]
+
+
+def test_an_earlier_backup_is_kept_too(plug, model):
+    board = plug(files={"main.py": OWN_MAIN, "main.before-kinemote-1.py": b"first"})
+    flash(model, port=board.port)
+    files = board.files()
+    assert [files[f"main.before-kinemote-{n}.py"] for n in (1, 2)] == [b"first", OWN_MAIN]
+
+
+@pytest.mark.parametrize(
+    ("main", "greeted"),
+    [(source_of("examples/led").encode(), True), (b"import kinemote_model", False)],
+)
+def test_a_main_that_uses_kinemote_stays(plug, model, main, greeted):
+    board = plug(files={"main.py": main})
+    done = flash(model, port=board.port)
+    assert (done.greeted, done.backup, board.files()["main.py"]) == (greeted, None, main)
+
+
+def flash_images(board, action):
+    """The flash as a power cut would leave it: at each write, and halfway through each."""
+    bench, writes = board.bench, []
+    image, program = bytearray(bench.flash), bench.program
+    bench.program = lambda at, data: (writes.append((at, data)), program(at, data))
+    action()
+    for at, data in list(writes):
+        for length in (len(data) // 8, len(data)):
+            if image[at : at + length] != data[:length]:
+                image[at : at + length] = data[:length]
+                yield bytes(image)
+
+
+def boots_into(image):
+    bench = Bench(load_board("pico"))
+    bench.flash[:] = image
+    with Processor(bench) as processor:
+        processor.power_on()
+        processor.run(lambda: b"activity" in processor.output or bench.now > 10)
+        lines = LineReader().feed(processor.output)
+        assert [line.kind for line in lines] == ["hello", "status", "activity"], processor.output
+    return lines[0]["model"]
+
+
+def test_a_power_cut_at_any_write_leaves_the_old_model_or_the_new(plug, model, other):
+    board = plug(model=model, speed=1)
+    board.files()
+    images = list(flash_images(board, lambda: flash(other, port=board.port)))
+    hashes = [boots_into(image) for image in images]
+    switch = hashes.index(other.hash)
+    assert hashes == [model.hash] * switch + [other.hash] * (len(hashes) - switch)
+    assert 5 < switch < len(hashes) - 5
+    for image in (images[switch - 3], images[switch + 1]):
+        again = plug(serve=False)
+        again.bench.flash[:] = image
+        with again.running():
+            assert flash(model, port=again.port).greeted
+
+
+def test_a_cable_pulled_during_the_copy_is_one_error(plug, model, other):
+    board = plug(model=model, serve=False)
+    serving = board.running()
+
+    def pull_cable(task, done, total):
+        if done == 1:
+            serving.__exit__(None, None, None)
+            board.replug()
+
+    with pytest.raises(KinemoteError, match="Lost the board"):
+        flash(other, port=serving.__enter__(), progress=pull_cable)
+    assert boots_into(board.bench.flash) == model.hash
+
+
+def test_a_model_that_fails_its_self_test_is_not_installed(plug, model, other, monkeypatch):
+    board = plug(model=model)
+    trace = Model.trace
+    monkeypatch.setattr(Model, "trace", lambda self, windows: trace(self, windows) + 1)
+    with pytest.raises(KinemoteError, match="Self-test failed"):
+        flash(other, port=board.port)
+    assert boots_into(board.bench.flash) == model.hash
+
+
+def test_a_damaged_copy_is_noticed(plug, model, monkeypatch):
+    encode = link.base64.b64encode
+    monkeypatch.setattr(link.base64, "b64encode", lambda data: encode(data[::-1]))
+    with pytest.raises(KinemoteError, match="damaged"):
+        flash(model, port=plug().port)
+
+
+def test_the_chip_that_is_really_there_gets_its_driver(plug, cli, model, model_file):
+    board = plug(imu="lsm6dsox", files={"kinemote_app/imu_mpu.mpy": b"old"})
+    arguments = ["flash", model_file, "--board", "pico", "--port", board.port]
+    assert "is a LSM6DSOX, not a MPU-6050" in cli(*arguments, "--imu", "mpu6050", fails=True)
+    assert "LSM6DSOX" in cli(*arguments)
+    assert "kinemote_app/imu_mpu.mpy" not in board.files()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"files": {"kinemote_model.py": b""}}, "kinemote_model.py .* would hide"),
+        ({"blocks": 20}, "KB of flash free"),
+        ({"sda": 8, "scl": 9}, "Nothing answers on I2C at SDA 4, SCL 5.* 0x68 or 0x69"),
+        ({"imu": "lis3dh"}, "LIS3DH has none"),
+    ],
+)
+def test_a_board_that_cannot_take_the_model_is_left_as_it_was(plug, model, options, cause):
+    board = plug(**options)
+    before = board.files()
+    with pytest.raises(KinemoteError, match=cause):
+        flash(model, "pico", board.port)
+    assert board.files() == before
+
+
+@pytest.mark.parametrize(
+    ("facts", "cause"),
+    [
+        ({"free_ram": 30_000}, "29 KB of RAM free"),
+        ({"mpy": 0x1206, "version": [1, 22, 2]}, r"1\.22\.2 loads \.mpy version 6\.2"),
+        ({"mpy": 0x0306}, "runs no machine code"),
+        ({"mpy": 0x2B06, "platform": "esp32"}, "but pico has an rp2040"),
+    ],
+)
+def test_the_board_is_asked_before_anything_is_built(plug, model, monkeypatch, facts, cause):
+    real = survey.runtime_from
+    monkeypatch.setattr(survey, "runtime_from", lambda told: real(told | facts))
+    with pytest.raises(KinemoteError, match=cause):
+        flash(model, "pico", plug().port)
+
+
+@pytest.mark.parametrize(
+    ("mpy", "arch"),
+    [(0x1306, "armv6m"), (0x1F06, "armv7emsp"), (0x2B06, "xtensawin"), (0x12F06, "rv32imc")],
+)
+def test_the_architecture_is_the_one_that_the_board_names(mpy, arch):
+    facts = {"version": [1, 27, 0], "mpy": mpy, "machine": "", "platform": "", "free_ram": 0}
+    assert survey.runtime_from(facts).arch == arch
+
+
+def test_a_board_that_does_not_start_the_model_is_reported(plug, model, monkeypatch):
+    monkeypatch.setattr("kinemote.board.flash._GREETING_S", 3)
+    board = plug(files={"main.py": b"import kinemote\nkinemote.strat()"})
+    with pytest.raises(KinemoteError, match="did not start it"):
+        flash(model, port=board.port)

@@ -1,0 +1,67 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import synthetic
+
+from kinemote import KinemoteError, Model
+from kinemote.simulator import simulate
+
+
+def test_the_firmware_prints_what_the_host_decides(model):
+    rng = np.random.default_rng(0)
+    violent = replace(synthetic.session("y"), signal=rng.normal(0, 900, (400, 6)).astype("f4"))
+    recordings = [synthetic.session("x", rate_hz=80), violent, synthetic.session("z", seconds=0.2)]
+    result = simulate(model, recordings)
+    names = [*model.labels, "unknown"]
+    expected = [
+        (recording.source, names[index], confidence)
+        for recording in recordings[:2]
+        for index, confidence in zip(
+            *model.decide(model.windows(model.counts(recording))), strict=True
+        )
+    ]
+    assert [(p.source, p.label, p.confidence) for p in result.predictions] == expected
+    assert result.predictions[1][1:3] == pytest.approx((1.28, 3.84))
+    assert (result.exact, result.mismatches, result.heap_bytes_per_window) == (True, 0, 0)
+
+
+def tampered(monkeypatch, statement):
+    """Add a statement to the end of the board's decide()."""
+    source = Model.source
+    wrapper = f"""
+_decide = decide
+def decide(samples):
+    index = _decide(samples)
+    {statement}
+    return index
+"""
+    monkeypatch.setattr(Model, "source", lambda self, arch: source(self, arch) + wrapper)
+
+
+@pytest.mark.parametrize(
+    "statement", ["STATE[0] += 1", "index = (index + 1) % 3", "samples[-1] ^= 1"]
+)
+def test_a_wrong_feature_decision_or_sample_is_a_mismatch(model, monkeypatch, statement):
+    tampered(monkeypatch, statement)
+    result = simulate(model, [synthetic.session(seconds=5)])
+    assert result.mismatches >= result.windows - 1 > 5
+
+
+def test_an_allocation_is_counted(model, monkeypatch):
+    tampered(monkeypatch, "bytearray(200)")
+    assert 180 < simulate(model, [synthetic.session()]).heap_bytes_per_window < 300
+
+
+def test_a_crash_is_reported_with_the_boards_words(model, monkeypatch):
+    tampered(monkeypatch, "1 // 0")
+    with pytest.raises(KinemoteError, match=re.compile("stopped after 0.*ZeroDivisionError", re.S)):
+        simulate(model, [synthetic.session()])
+
+
+def test_recordings_that_the_model_cannot_take_are_refused(model):
+    with pytest.raises(KinemoteError, match="as long as the model's window"):
+        simulate(model, [synthetic.session(seconds=0.1)])
+    with pytest.raises(KinemoteError, match="no gyroscope"):
+        simulate(model, [synthetic.session(channels=3)])
