@@ -36,9 +36,9 @@ def named(recordings):
             "sit_to_stand": "sit_to_stand",
         },
         {"train/zig/1": "zig", "test/zig/1": "zig", "train/zag/1": "zag"},
-        {"ann/zig": "zig@ann", "ann/zag": "zag@ann", "bo/zig": "zig@bo", "bo/zag": "zag@bo"},
+        {"ann/sit": "sit@ann", "ann/zag": "zag@ann", "bo/sit": "sit@bo", "bo/zag": "zag@bo"},
         {"walk/ann": "walk@ann", "walk/bo": "walk@bo", "run/ann": "run@ann", "run/bo": "run@bo"},
-        {"ann/zig/1": "zig@ann", "ann/zag/1": "zag@ann", "bo/zig/1": "zig@bo"},
+        {"ann/run/1": "run@ann", "ann/zag/1": "zag@ann", "bo/run/1": "run@bo"},
         {
             "ann_walk_1": "walk@ann",
             "ann_sit_1": "sit@ann",
@@ -47,6 +47,8 @@ def named(recordings):
         },
         {"walk_ann": "walk@ann", "sit_ann": "sit@ann", "walk_bo": "walk@bo", "sit_bo": "sit@bo"},
         {"zig_user01_2": "zig@1", "subject_2/zag": "zag@2", "zag/S03_take2": "zag@s03"},
+        {"zig/zig_ann": "zig@ann", "zig/zig_bo": "zig@bo", "zag/ann_zag": "zag@ann"},
+        {"run/run_fast": "run", "run/run_slow": "run", "walk/walk_fast": "walk"},
         {"session1/zig": "zig", "session2/zag": "zag"},
         {"2024-03-01/zig_20240301_101500": "zig", "2024-03-02/zag_1709288100000": "zag"},
         {"recording_1": "-", "data": "-"},
@@ -60,12 +62,25 @@ def test_names_in_paths(files, expected):
     assert {k: v.lower() for k, v in found.items()} == {k: v.lower() for k, v in expected.items()}
 
 
+@pytest.mark.parametrize("form", ["{who}/{what}", "{what}/{who}", "{who}_{what}_1", "{what}-{who}"])
+def test_the_motion_tells_which_unknown_word_is_the_activity(files, form):
+    time, motion = files.sample()
+    expected = {}
+    for what, size in (("zig", 0.5), ("zag", 2), ("zog", 5)):
+        for who, vigour in (("ann", 1), ("bo", 1.2)):
+            name = form.format(who=who, what=what)
+            signal = (motion[:, :3] - [0.1, -0.3, 0.93]) * size * vigour + [0, 0, 1]
+            files.table(name + ".csv", "time_s,ax_g,ay_g,az_g", time, signal)
+            expected[name] = f"{what}@{who}"
+    assert named(files.read().recordings) == expected
+
+
 def test_the_option_overrules_the_paths(files):
-    for name in ("zig/ann", "zig/bo", "zag/ann", "zag/bo"):
+    for name in ("zig/run", "zig/sit", "zag/run", "zag/sit"):
         files.plain(name + ".csv")
     assert "label=@folder" in files.notes()
     found = named(files.read(columns="label=@folder,subject=@file").recordings)
-    assert found["zig/bo"] == "zig@bo"
+    assert found["zig/sit"] == "zig@sit"
 
 
 def test_case_and_space_make_no_new_class(files):
@@ -94,6 +109,7 @@ def test_files_with_labels_may_be_named_by_wearer(files):
     ("clock", "spans"),
     [
         (0, "start_s,end_s,label\n0,1,a\n2,3.5,b\n"),
+        (0, "start_s,end_s,label\ns,s,\n0,1,a\n2,3.5,b\n"),
         (0, "0\t1\ta\n2\t3.5\tb\n"),
         (0, "Activity;Start;Duration\na;0;1\nb;2;1,5\n"),
         (0, "start,end,label\n0,1000,a\n2000,3500,b\n"),

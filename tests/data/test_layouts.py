@@ -219,6 +219,9 @@ def test_arduino_example_with_its_rate_in_the_title(files):
         '{{"ax": {}, "ay": {}, "az": {}, "gx": {}, "gy": {}, "gz": {}}}',
         "{}\t{}\t{}\t{}\t{}\t{}",
         "{}, {}, {}, {}, {}, {}",
+        "({}, {}, {}) ({}, {}, {})",
+        "a/g:\t{}\t{}\t{}\t{}\t{}\t{}",
+        "Acceleration X: {}, Y: {}, Z: {} g\nRotation X: {}, Y: {}, Z: {} deg/s\nHeat: 2 C\n",
     ],
 )
 def test_serial_monitor_with_time_stamps(files, line):
@@ -261,6 +264,17 @@ def test_npy_counts_cut_short(files):
     assert recording.spans == (("snake", 0, 299),)
     assert "cut short" in files.notes(rate=100)
     assert "is empty" in files.notes(rate=100)
+
+
+def test_emlearn_recorder_has_its_usual_range_where_gravity_is_hidden(files):
+    hard = ((files.sample(100)[1][:, :3] - [0.1, -0.3, 0.93]) * 6 + [0, 0, 1]) * 16384
+    files.write("2025-06-15T192744_snake.npy", npy_bytes(hard.astype("<i2")))
+    assert files.one(rate=100).signal == pytest.approx(hard / 16384, abs=1e-4)
+
+
+def test_takes_parted_by_a_line_of_dashes(files):
+    files.write("wing.txt", ("-,-,-\n" + files.text("", files.sample()[1][:, :3] * 1000)) * 3)
+    assert [len(r.signal) for r in files.read(rate=50).recordings] == [200] * 3
 
 
 def test_npy_shapes(files):

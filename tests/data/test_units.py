@@ -31,6 +31,21 @@ def test_a_calm_file_settles_a_violent_one(files):
     assert files.read().recordings[1].signal == pytest.approx(2 * motion[:, :3], abs=1e-4)
 
 
+def test_hard_motion_is_not_taken_for_another_range(files):
+    time, motion = files.sample()
+    hard = (motion[:, :3] - [0.1, -0.3, 0.93]) * 8 + [0, 0, 1.5]
+    files.table("a.csv", "t,x,y,z", time, hard * 4096)
+    with pytest.raises(KinemoteError, match="--accel-unit"):
+        files.read()
+
+
+def test_one_wild_value_does_not_upset_the_unit(files):
+    time, motion = files.sample()
+    motion[50, 0] = 1e9
+    files.table("a.csv", "t,x,y,z", time, motion[:, :3] * 9.80665)
+    assert files.one().signal[:50] == pytest.approx(motion[:50, :3], abs=1e-4)
+
+
 def test_an_unknown_scale_names_its_option(files):
     time, motion = files.sample()
     files.table("a.csv", "t,x,y,z", time, motion[:, :3] * 90)

@@ -15,13 +15,11 @@ from kinemote.data.cells import NameCoder, Names
 from kinemote.data.clocks import rises, set_time
 from kinemote.data.columns import plan_columns
 from kinemote.data.headings import TIME_UNITS
-from kinemote.data.layouts import Layout
 from kinemote.data.logs import Log, make_log
 from kinemote.data.options import ReadOptions
 from kinemote.data.problems import NotMotion, counted
 from kinemote.errors import KinemoteError
 
-_NPY = Layout("NumPy array")
 _WIDEST = 64
 
 
@@ -54,7 +52,6 @@ def read_npy(name: str, data: bytes, options: ReadOptions) -> Log:
     if array.shape[1] > _WIDEST:
         raise NotMotion(f"{name} has {array.shape[1]:,} columns. Save a row for each sample.")
     log = log_from_array(name, array, None, options)
-    log.layout = _NPY
     log.notes = [note for note in log.notes if array.shape[1] > 3 or "no header" not in note]
     if len(shape) == 3:
         log.parts = np.arange(len(array)) // min(shape[1], len(array))

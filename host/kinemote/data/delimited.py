@@ -37,6 +37,7 @@ def read_delimited(table: Table, options: ReadOptions, arrivals: pd.Series | Non
     for column in plan.texts.values():
         rows.columns[column].codes[textual | rows.overlong] = -1
         table.require_utf8(rows.columns[column], rows.first_line)
+    table.data = b""  # A large file's text need not stay in memory beside its numbers.
     if textual.any():
         rows.columns = {column: _keep(cells, ~textual) for column, cells in rows.columns.items()}
     log = make_log(table.name, plan, rows.columns)

@@ -128,7 +128,8 @@ def _words_and_unit(name: str) -> tuple[list[str], str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bracket[1] if bracket else name)
     words = [word for part in re.split(r"[\s_./:()\[\]-]+", spaced) if (word := squash(part))]
     if bracket:
-        return words, squash(bracket[2])
+        unit = squash(bracket[2])
+        return words[:-1] if words[1:] and words[-1] == unit else words, unit
     for count in (3, 2, 1):
         if len(words) > count and is_unit(unit := "".join(words[-count:])) and unit != "min":
             return words[:-count], unit

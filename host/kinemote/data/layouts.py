@@ -22,6 +22,8 @@ class Layout:
     """The numbers per g or per degree per second, by sensor, where the header has no unit."""
     sensors: dict[str, str] = field(default_factory=dict)
     """Stems of column or file names that mean another sensor than they usually do."""
+    usual_counts: float | None = None
+    """The counts per g that the logger sets, for a file in which gravity does not show them."""
     apple_signs: bool = False
     """Face up, z reads -1 g."""
 
@@ -71,6 +73,8 @@ LAYOUTS = (
     ),
     Layout("ROS", header="angularvelocityx.*linearaccelerationx", scales=_SI),
     Layout("Arduino", header="^ax,ay,az(,gx,gy,gz)?$"),
+    Layout("emlearn recorder", file=r"^\d{4}-\d\d-\d\dT\d{6}_.+\.npy$", usual_counts=16384.0),
+    Layout("NumPy array", file=r"\.npy$"),
     Layout("table"),
 )
 

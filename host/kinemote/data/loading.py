@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from joblib import cpu_count
 
@@ -16,7 +16,7 @@ from kinemote.data.feature_tables import holds_features, read_arff, read_csv_fea
 from kinemote.data.logs import Log
 from kinemote.data.options import ReadOptions
 from kinemote.data.problems import NotMotion, UnknownColumns
-from kinemote.data.serial_text import named_values, strip_arrivals
+from kinemote.data.serial_text import named_values, strip_arrivals, without_wrapping
 from kinemote.data.sources import Source
 from kinemote.data.spans import Mark, read_spans, span_columns
 from kinemote.data.tables import open_table
@@ -102,10 +102,11 @@ def _load(source: Source, options: ReadOptions, alone: bool) -> Content:
     if suffix == ".arff":
         return read_arff(name, data, options)
     data, arrivals = strip_arrivals(data)
-    data, names = named_values(data)
+    data, names = named_values(without_wrapping(data))
     table = open_table(name, data)
+    del data
     if names:
-        table = replace(table, header=names, width=len(names))
+        table.name_columns(names)
     if span_columns(table):
         return read_spans(table)
     try:

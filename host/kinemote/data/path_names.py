@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from kinemote.data.columns import SENSOR_WORDS
 from kinemote.data.layouts import HAPT
+from kinemote.data.likeness import Motion
 from kinemote.data.names import label_key
 from kinemote.data.options import NONE, ReadOptions
 from kinemote.data.takes import Take
@@ -25,8 +26,8 @@ _NOISE = re.compile(
 _NO_NAME = re.compile(
     r"(?:(?:data ?sets?|raw ?data|train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?"
     r"|rec(?:ord(?:ing)?)?s?"
-    r"|exports?|takes?|samples?|sessions?|logs?|csv|json|npy|files?|output|captures?|sensors?|new"
-    r"|unlabell?ed|untitled|signals?|phyphox|har|motion)[\W_]*\d*)+",
+    r"|exports?|takes?|samples?|sessions?|logs?|csv|json|npy|files?|output|captures?|sensors?"
+    r"|unlabell?ed|untitled|signals?|phyphox|har)[\W_]*\d*)+",
     re.IGNORECASE,
 )
 _NUMBERED_CLASS = re.compile(r"(?:class|gesture|activity|label|exercise|digit)[ _-]?\d+$", re.I)
@@ -50,7 +51,7 @@ def name_from_paths(takes: list[Take], root: str, options: ReadOptions) -> list[
     plain = [take for take in takes if take.main.labels is None and take.label is None]
     notes = []
     if plain:
-        labels, wearers = _choose([paths[take] for take in plain])
+        labels, wearers = _choose([paths[take] for take in plain], Motion(plain))
         for take, label, wearer in zip(plain, labels, wearers or [""] * len(plain), strict=True):
             take.label = label or (_clean(root, True) if _is_activity(root) else None)
             take.subject = take.subject or wearer or None
@@ -96,6 +97,10 @@ def _clean_path(take: Take, root: str) -> list[str]:
             take.subject = take.subject or wearer[1] or wearer[0]
             part = part[: wearer.start()] + part[wearer.end() :]
         name = "" if SENSOR_WORDS.fullmatch(part) else _clean(part, depth == len(parts))
+        if names:
+            name = re.sub(
+                rf"(?i)^{re.escape(names[-1])}[ _-]+|[ _-]+{re.escape(names[-1])}$", "", name
+            )
         if name and label_key(name) not in map(label_key, names):
             names.append(name)
     return names
@@ -136,6 +141,11 @@ def _activity_share(level: Levels) -> float:
     return sum(map(_is_activity, names)) / len(names)
 
 
+def _may_be_people(level: Levels) -> bool:
+    manners = any(re.match(_MANNERS, name, re.IGNORECASE) for name in set(level))
+    return not manners and not _activity_share(level)
+
+
 def _varies(level: Levels) -> bool:
     return len({label_key(name) for name in level if name}) > 1
 
@@ -155,7 +165,7 @@ def _levels(paths: list[list[str]]) -> list[Levels]:
     ]
 
 
-def _choose(paths: list[list[str]]) -> tuple[Levels, Levels | None]:
+def _choose(paths: list[list[str]], motion: Motion) -> tuple[Levels, Levels | None]:
     """The level that holds the labels, and the one that holds the wearers, if any does."""
     levels = _levels(paths) or [[""] * len(paths)]
     varying = [level for level in levels if _varies(level)]
@@ -164,16 +174,17 @@ def _choose(paths: list[list[str]]) -> tuple[Levels, Levels | None]:
     labels = varying[0]
     for level in varying[1:]:
         lead = _activity_share(level) - _activity_share(labels)
-        if lead > 0.2 or (lead > -0.2 and _crossed(labels, level)):
+        if abs(lead) <= 0.2 and _crossed(labels, level):
+            lead = float(motion.explained_by(level) > motion.explained_by(labels))
+        if lead > 0.2:
             labels = level
     for level in varying:
-        crossed = _crossed(level, labels) and _crossed(labels, level)
-        if crossed and not _activity_share(level):
+        if _crossed(level, labels) and _crossed(labels, level) and _may_be_people(level):
             return labels, level
-    return _split_names(labels)
+    return _split_names(labels, motion)
 
 
-def _split_names(labels: Levels) -> tuple[Levels, Levels | None]:
+def _split_names(labels: Levels, motion: Motion) -> tuple[Levels, Levels | None]:
     """Part `ann_walk` or `walk_ann`, but not `swipe_left`, if the other names bear that out."""
     for pattern in (r"(?P<who>[^ _-]+)[ _-]+(?P<what>.+)", r"(?P<what>.+?)[ _-]+(?P<who>[^ _-]+)"):
         matches = [match for name in labels if (match := re.fullmatch(pattern, name))]
@@ -182,9 +193,11 @@ def _split_names(labels: Levels) -> tuple[Levels, Levels | None]:
             len(matches) == len(labels)
             and _varies(who)
             and _crossed(who, what)
-            and _activity_share(what) >= 0.3
-            and not _activity_share(who)
-            and not any(re.match(_MANNERS, name, re.IGNORECASE) for name in who)
+            and _may_be_people(who)
+            and (
+                _activity_share(what) >= 0.3
+                or motion.explained_by(what) > max(0.0, motion.explained_by(who)) + 0.4
+            )
         ):
             return what, who
     return labels, None
@@ -197,7 +210,7 @@ def _wearers_of_labelled(takes: list[Take], paths: dict[Take, list[str]]) -> lis
         done = defaultdict(set)
         for take, name in zip(takes, level, strict=True):
             done[name].update(take.main.labels.names if take.main.labels else [])
-        if _varies(level) and not _activity_share(level) and all(len(d) > 1 for d in done.values()):
+        if _varies(level) and _may_be_people(level) and all(len(d) > 1 for d in done.values()):
             for take, name in zip(takes, level, strict=True):
                 take.subject = name or None
             return [

@@ -56,6 +56,14 @@ class Table:
     def names(self) -> list[str]:
         return self.header or [str(index + 1) for index in range(self.width)]
 
+    def name_columns(self, names: list[str]) -> None:
+        """Give names to a comma-separated file in which no line is a header."""
+        lines = self.data[:_HEAD_BYTES].splitlines()[:_HEAD_LINES]
+        rows = (_split(_text(line), ",") for line in lines)
+        self.sample = [row for row in rows if len(row) == len(names)][-_SAMPLE_LINES:]
+        self.header, self.width, self.separator, self.decimal = names, len(names), ",", "."
+        self.start, self.first_line = 0, 1
+
     def cells(self, column: int) -> list[str]:
         return [row[column] for row in self.sample if column < len(row) and row[column]]
 
@@ -241,6 +249,8 @@ def _find_header(
             units = [cell.strip("()[]") for cell in cells] + [""] * len(header)
             header = [f"{n} ({u})" if u else n for n, u in zip(header, units, strict=False)]
             first += 1
+        elif not is_row and not any(map(str.isalpha, line)):
+            continue
         elif is_row and not known:
             rows += 1
         elif (known > best and 2 * len(cells) > width) or (

@@ -57,15 +57,16 @@ class Pull(NamedTuple):
 
 
 def measure_pull(stream: Stream) -> Pull:
-    blocks = _blocks(stream)
+    blocks = sample_blocks(stream)
     sizes = np.linalg.norm(blocks, axis=2)
     median = float(np.median(sizes))
     levels = np.linalg.norm(blocks.mean(axis=1), axis=1)
     calm = np.linalg.norm(blocks.std(axis=1), axis=1) < 0.02 * levels
     resting = levels[calm] if calm.sum() >= max(2, len(calm) / 20) else None
+    sane = sizes <= max(20 * median, np.quantile(sizes, 0.98, method="lower"))
     return Pull(
         median,
-        float(np.linalg.norm(blocks.mean(axis=(0, 1)))),
+        float(np.linalg.norm(blocks[sane].mean(axis=0))),
         None if resting is None else float(np.median(resting)),
         float(np.mean(np.abs(sizes - median) <= 0.15 * median)),
     )
@@ -98,7 +99,7 @@ def settle_units(logs: list[Log], options: ReadOptions) -> None:
             _settle_gyro(family, options.gyro_scale)
 
 
-def _blocks(stream: Stream) -> NDArray[np.float64]:
+def sample_blocks(stream: Stream) -> NDArray[np.float64]:
     """Short stretches from all over the file, with shape (blocks, samples, 3)."""
     rows = np.flatnonzero(stream.present())
     size = min(_BLOCK, len(rows))
@@ -134,14 +135,17 @@ def _nearest_scale(level: float, tolerance: float = 0.12) -> float | None:
 
 
 def _scale_in_motion(pull: Pull) -> float | None:
-    """With no moment of rest. Ranges of counts lie only a factor of two apart."""
+    """With no moment of rest.
+
+    Hard motion doubles the magnitude. That tells g from m/s2, but not one range of counts from
+    the next, for which the magnitude must be steady.
+    """
     if pull.cancels:
         return None
     for scale in (1.0, STANDARD_GRAVITY):
         if 0.55 < pull.median / scale < 3 and 0.3 < pull.mean / scale < 2.8:
-            return scale
-    counts = _nearest_scale(pull.median, 0.25 if pull.steady > 0.5 else 0.15)
-    return counts if counts and (pull.steady > 0.5 or pull.mean > 0.6 * counts) else None
+            return scale if pull.steady > 0.5 or pull.mean > 0.4 * pull.median else None
+    return _nearest_scale(pull.median, 0.2) if pull.steady > 0.5 else None
 
 
 def _settle_accel(sensor: str, family: list[Log], given: float | None) -> None:
@@ -163,6 +167,8 @@ def _settle_accel(sensor: str, family: list[Log], given: float | None) -> None:
             near = common and 0.4 < pull.median / common < 3.5
             stream.scale = own or (common if near else _scale_in_motion(pull))
             stream.basis = "gravity"
+            if stream.scale is None and log.layout.usual_counts:
+                stream.scale, stream.basis = log.layout.usual_counts, "the layout"
         _apply_option(log, sensor, given, "--accel-unit")
     _sort_by_gravity(sensor, family, pulls)
 
@@ -196,7 +202,7 @@ def _settle_gyro(family: list[Log], given: float | None) -> None:
     for log in family:
         _apply_option(log, "gyro", given, "--gyro-unit")
     unknown = [log for log in family if log.streams["gyro"].scale is None]
-    samples = [np.abs(_blocks(log.streams["gyro"])).reshape(-1, 3) for log in unknown]
+    samples = [np.abs(sample_blocks(log.streams["gyro"])).reshape(-1, 3) for log in unknown]
     peaks = [float(np.quantile(values.max(axis=1), 0.995, method="lower")) for values in samples]
     whole = all(np.array_equal(values, values.round()) for values in samples)
     degrees = not whole and _FASTEST_RAD_S < max(peaks, default=0) < _FASTEST_DEG_S
@@ -213,5 +219,5 @@ def _is_shaken(log: Log) -> bool:
     stream = log.streams.get("accel") or log.streams.get("linear")
     if stream is None or stream.scale is None:
         return False
-    spread = np.linalg.norm(_blocks(stream).std(axis=1), axis=1)
+    spread = np.linalg.norm(sample_blocks(stream).std(axis=1), axis=1)
     return bool(np.median(spread) > 0.1 * stream.scale)
