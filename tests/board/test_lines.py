@@ -131,3 +131,9 @@ def test_a_damaged_take_gives_rows_or_a_value_error(length, at, byte):
     with contextlib.suppress(ValueError):
         take, text, seconds = decode_take(bytes(content[:length]))
         assert text.count(b"\n") - 1 == round(seconds * take.sensor.rate_hz)
+
+
+def test_the_manuals_example_lines_are_intact():
+    manual = (Path(__file__).parents[2] / "docs" / "firmware.md").read_bytes()
+    kinds = [line.kind for line in LineReader().feed(manual)]
+    assert kinds == ["hello", "status", "activity", "gap"]

@@ -72,7 +72,9 @@ def dashboard(tally: Tally, width: int) -> RenderableType:
         totals.add_row(Text(printable(label), colour), spent, share)
     rate = f"sensor at {tally.true_rate_hz:.1f} Hz, " if tally.true_rate_hz else ""
     health = Text(f"{rate}{tally.lost_lines} lines and {tally.lost_samples} samples lost", "dim")
-    warning = [Text(tally.mounting, "yellow")] if tally.mounting else []
+    warning = (
+        [Text(tally.mounting, "yellow", overflow="fold", no_wrap=False)] if tally.mounting else []
+    )
     title = Text(printable(f"model {tally.model}") if tally.model else "")
     return Panel(Group(current, "", timeline, "", totals, "", health, *warning), title=title)
 
