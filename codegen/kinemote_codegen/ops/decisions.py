@@ -93,7 +93,7 @@ class RowDistance(Op):
         return [fits(self.count * (fits(scaled**2) >> 4)) >> 4]
 
     def cycles(self) -> int:
-        return 130 + 56 * self.count
+        return 150 + 56 * self.count
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.vector, self.best, 2 * self.count]]

@@ -178,7 +178,7 @@ class Magnitude(_ThreeSignals):
         return [fits(sum(x + centre for x, centre in self.pairs()))] * self.size
 
     def cycles(self) -> int:
-        return 175 + 101 * self.count
+        return 195 + 92 * self.count
 
 
 @operation

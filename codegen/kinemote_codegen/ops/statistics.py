@@ -184,7 +184,7 @@ class Dot(Op):
         return [shifted(self.count * self.left.peak * self.right.peak, self.shift)]
 
     def cycles(self) -> int:
-        return 135 + self.sweep_cycles(13, 21)
+        return 120 + self.sweep_cycles(13, 21)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.left, self.right, self.shift]]
