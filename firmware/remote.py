@@ -101,7 +101,7 @@ def probe(bus: int, sda: int, scl: int, asks: "list[tuple[int, int]]") -> "list[
     """The addresses that answer, and the value of each (address, register) asked for."""
     from machine import I2C, Pin
 
-    i2c = I2C(bus, sda=Pin(sda), scl=Pin(scl), freq=400_000)
+    i2c = I2C(bus, sda=Pin(sda), scl=Pin(scl), freq=400_000, timeout=5000)
     found = set(i2c.scan())
     values = [-1] * len(asks)
     for at, (address, register) in enumerate(asks):
@@ -109,6 +109,7 @@ def probe(bus: int, sda: int, scl: int, asks: "list[tuple[int, int]]") -> "list[
             try:
                 values[at] = i2c.readfrom_mem(address, register, 1)[0]
                 found.add(address)  # A scan sends empty writes, which not every bus manages.
+                break
             except OSError:
                 pass
     return [sorted(found), values]

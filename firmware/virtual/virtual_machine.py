@@ -34,7 +34,9 @@ class Pin:
 
 
 class I2C:
-    def __init__(self, bus: int, *, sda: "Any", scl: "Any", freq: int = 400_000) -> None:
+    def __init__(
+        self, bus: int, *, sda: "Any", scl: "Any", freq: int = 0, timeout: int = 0
+    ) -> None:
         ask(_I2C_OPEN, getattr(sda, "number", sda), getattr(scl, "number", scl))
 
     def writeto(self, address: int, data: bytes) -> int:

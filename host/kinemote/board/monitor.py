@@ -149,13 +149,14 @@ def _listen(name: str | None, reader: LineReader) -> Iterator[Line | Notice | No
 
 
 def _read(port: Port, reader: LineReader) -> Iterator[Line | None]:
-    # Other tools leave a board at its prompt with main.py stopped.
-    wake_at = time.monotonic() + _IDLE_S
+    # Other tools leave a board at its prompt with main.py stopped. The first try at waking it may
+    # only end a command that was cut off.
+    wakes = deque(time.monotonic() + _IDLE_S * number for number in (1, 2, 3))
     while True:
         if lines := reader.feed(port.take()):
-            wake_at = math.inf
-        elif time.monotonic() > wake_at:
-            wake_at += _IDLE_S  # The first try may only end a command that was cut off.
+            wakes.clear()
+        elif wakes and time.monotonic() > wakes[0]:
+            wakes.popleft()
             port.start_main()
         yield from lines
         yield None
