@@ -59,6 +59,17 @@ def test_a_first_tree_that_is_too_weak_is_kept_alone():
     assert model.score(rows, np.arange(100) // 20) == 0.4
 
 
+def test_random_thresholds_that_are_too_weak_give_way_to_the_best():
+    labels = np.arange(200) // 20
+    rows = np.tile(1 / np.arange(1, 201.0)[:, None] ** 2, 10)
+    random, auto = (
+        AdaBoostM1Classifier(max_features=1, splitter=splitter).fit(rows, labels)
+        for splitter in ("random", "auto")
+    )
+    assert random.score(rows, labels) < 0.85
+    assert auto.score(rows, labels) > 0.95
+
+
 def test_being_missing_can_be_the_evidence():
     rows = np.where(y[:, None] == 0, np.nan, X[:, :1])
     assert AdaBoostM1Classifier().fit(rows, y == 0).predict([[np.nan], [99]]).tolist() == [1, 0]

@@ -92,6 +92,7 @@ def test_one_class_is_refused(estimator):
     [
         ("AdaBoostM1Classifier", "n_estimators", 0),
         ("AdaBoostM1Classifier", "class_weight", {0: -1}),
+        ("AdaBoostM1Classifier", "splitter", "first"),
         ("CFSSelector", "n_features", 0),
         ("ELMClassifier", "C", np.nan),
         ("NCASelector", "mode", "rotation"),

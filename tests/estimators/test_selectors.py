@@ -71,6 +71,26 @@ def test_nca_with_groups_ignores_what_only_identifies_a_recording():
     assert NCASelector(1).fit(X, y, groups=recording).selected_ == [1]
 
 
+def test_nca_with_groups_learns_a_class_that_one_wearer_recorded():
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1, 2], 120)
+    wearers = np.where(y == 2, 0, np.arange(360) % 3)
+    X = rng.normal(0, 0.2, (360, 6))
+    X[:, 1] += y == 1
+    X[:, 4] += y == 2
+    assert sorted(NCASelector().fit(X, y, groups=wearers).selected_) == [1, 4]
+
+
+def test_nca_passes_over_a_penalty_that_does_worse_on_held_out_rows(monkeypatch):
+    monkeypatch.setattr(nca, "PENALTIES", (10.0, 1e-3, 3.0))
+    X, y = xor_among_noise()
+    chosen = NCASelector().fit(X, y)
+    assert chosen.penalty_ == 1e-3
+    np.testing.assert_allclose(
+        chosen.scores_[[3, 7]], NCASelector(penalty=1e-3).fit(X, y).scores_[[3, 7]], rtol=0.01
+    )
+
+
 def test_nca_projection_finds_an_oblique_plane():
     X, y = xor_among_noise()
     X = X @ np.linalg.qr(np.random.default_rng(1).normal(size=(12, 12)))[0]
@@ -96,8 +116,9 @@ def test_nca_gradients(metric, shape):
 
 
 def test_iris_is_cut_where_weka_cuts_it():
+    """The cuts are those of `weka.filters.supervised.attribute.Discretize -E`, in Weka 3.6."""
     X, y = load_iris(return_X_y=True)
-    cuts = [(5.55, 6.15), (2.95, 3.35), (2.45, 4.75), (0.8, 1.75)]
+    cuts = [(5.55, 6.15, 7.05), (2.95, 3.35), (2.45, 4.75, 5.15), (0.8, 1.75)]
     expected = [np.digitize(column, edges) for column, edges in zip(X.T, cuts, strict=True)]
     np.testing.assert_array_equal(discretise(X, y), expected)
 

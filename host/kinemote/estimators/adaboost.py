@@ -7,19 +7,22 @@ from numpy.typing import ArrayLike
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 
-from .base import ClassWeight, ScoringClassifier, Seed, check_count, mean_and_range
+from .base import ClassWeight, ScoringClassifier, Seed, check_choice, check_count, mean_and_range
 from .tree import Tree, prune
 
 MIN_LEAF_WEIGHT = 2  # in rows, as in C4.5
+MIN_RANDOM_COLUMNS = 10  # fewer random thresholds than this often hold no good one
 TRIMMED_WEIGHT = 0.01  # a share of the total
 
 
 class AdaBoostM1Classifier(ScoringClassifier):
     """Up to `n_estimators` trees, each with a vote of `log((1 - error) / error)`.
 
-    Each split tries `max_features` random columns, as in scikit-learn's trees; None tries all,
-    as C4.5 does. Boosting ends early at a tree with no error, or with an error of a half or more,
-    which is dropped unless it is the first.
+    A split is the best among `max_features` random columns, by default all of them. With
+    `splitter="best"` a column offers every threshold, as in C4.5; with "random" just one, which
+    is several times faster. "auto" is "random" from ten columns on, until a tree is too weak.
+    Boosting ends early at a tree with no error, or with an error of a half or more, which is
+    dropped unless it is the first.
 
     Fitted: `trees_`, a list of `Tree`; `estimator_weights_` and `estimator_errors_` (trees,).
 
@@ -34,24 +37,29 @@ class AdaBoostM1Classifier(ScoringClassifier):
         n_estimators: int = 100,
         *,
         max_leaf_nodes: int | None = None,
-        max_features: float | str | None = "sqrt",
+        max_features: float | str | None = None,
+        splitter: str = "auto",
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_leaf_nodes = max_leaf_nodes
         self.max_features = max_features
+        self.splitter = splitter
         self.class_weight = class_weight
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         check_count("n_estimators", self.n_estimators)
+        check_choice("splitter", self.splitter, ("auto", "best", "random"))
         rows, codes = self._training_rows(X, y)
         # scikit-learn's trees work in float32 and take values within 1e-7 for equal.
         offset, scale = mean_and_range(rows)
         inputs = np.asfortranarray((rows - offset) / scale, dtype=np.float32)
+        automatic = "random" if rows.shape[1] >= MIN_RANDOM_COLUMNS else "best"
         grower = DecisionTreeClassifier(
             criterion="entropy",
+            splitter=automatic if self.splitter == "auto" else self.splitter,
             max_leaf_nodes=self.max_leaf_nodes,
             max_features=self.max_features,
             min_weight_fraction_leaf=min(0.5, (MIN_LEAF_WEIGHT - 1e-6) / len(rows)),
@@ -60,11 +68,14 @@ class AdaBoostM1Classifier(ScoringClassifier):
         weights = self._row_weights(codes)
         self.trees_: list[Tree] = []
         errors: list[float] = []
-        for _ in range(self.n_estimators):
+        while len(errors) < self.n_estimators:
             grower.fit(inputs, codes, sample_weight=_trimmed(weights))
             tree = prune(grower.tree_, offset, scale)
             wrong = tree.predict(rows) != codes
             error = weights[wrong].sum() / weights.sum()
+            if error >= 0.5 and self.splitter == "auto" and grower.splitter == "random":
+                grower.set_params(splitter="best")
+                continue
             if error < 0.5 or not errors:
                 self.trees_.append(tree)
                 errors.append(error)
@@ -83,7 +94,7 @@ class AdaBoostM1Classifier(ScoringClassifier):
 
     def search_space(self, X: np.ndarray) -> dict[str, Any]:
         """What `QPSOSearchCV` tunes by default."""
-        return {"max_features": (0.02, 1.0)}
+        return {"max_features": (0.1, 1.0), "max_leaf_nodes": (8, 1024)}
 
     def _score_block(self, X: np.ndarray) -> np.ndarray:
         votes = np.zeros((len(X), len(self.classes_)))

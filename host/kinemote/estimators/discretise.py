@@ -49,7 +49,7 @@ def _cuts(values: np.ndarray, is_class: np.ndarray, table: np.ndarray) -> list[i
         best = int(np.argmin(bits_below + bits_above))
         bits = table[rows] - table[whole].sum()
         cost = (
-            np.log2(rows - 1)
+            np.log2(high - low - 1)  # the possible cuts, as Weka's CFS counts them
             + math.log2(3 ** len(present) - 2)
             - len(present) * bits / rows
             + np.count_nonzero(below[:, best]) * bits_below[best] / sizes[best]

@@ -25,6 +25,8 @@ class NetworkClassifier(ScoringClassifier):
     """Scores are `hidden((X - offset_) / scale_) @ coef_`, fitted to targets of 0 and 1."""
 
     standardise: bool
+    offset_: np.ndarray
+    scale_: np.ndarray
     coef_: np.ndarray
 
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ def qpso(
     check_count("iterations", iterations)
     box = np.asarray(bounds, dtype=float)
     if box.ndim != 2 or box.shape[1] != 2 or not np.isfinite(box).all() or (np.diff(box) < 0).any():
-        raise ValueError(f"bounds must be finite (low, high) pairs with low <= high, not {bounds}.")
+        raise ValueError(f"bounds must be finite (low, high) pairs with low <= high: {bounds!r}.")
     low, high = box.T
     rng = check_random_state(random_state)
     swarm = rng.uniform(low, high, (particles, len(box)))

@@ -87,7 +87,7 @@ class RKELMClassifier(NetworkClassifier):
         inputs, codes = self._place_centres(X, y)
         geometry = self._geometry(inputs)
 
-        def refit(parameters: dict[str, Any]) -> Self:
+        def refit(parameters: dict[str, Any]) -> Any:
             model = copy(self).set_params(**parameters)
             model._fit_output(lambda block: geometry[block], codes)
             return model

@@ -104,7 +104,8 @@ class SCNClassifier(NetworkClassifier):
         columns = np.vstack([inputs.T, np.ones(len(inputs))], dtype=np.float32)
         rng = check_random_state(self.random_state)
         streams = [self._candidates(columns, roots, scale, rng) for scale in self.scales]
-        nodes, errors = [], []
+        nodes: list[np.ndarray] = []
+        errors: list[float] = []
         while len(nodes) < self.max_nodes and not (errors and errors[-1] <= self.tol):
             node, output = _configure(streams, ridge.residual, len(nodes) + 1)
             if not ridge.add(output):
