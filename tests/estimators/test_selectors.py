@@ -78,7 +78,7 @@ def test_nca_with_groups_learns_a_class_that_one_wearer_recorded():
     X = rng.normal(0, 0.2, (360, 6))
     X[:, 1] += y == 1
     X[:, 4] += y == 2
-    assert sorted(NCASelector().fit(X, y, groups=wearers).selected_) == [1, 4]
+    assert sorted(NCASelector(2).fit(X, y, groups=wearers).selected_) == [1, 4]
 
 
 def test_nca_passes_over_a_penalty_that_does_worse_on_held_out_rows(monkeypatch):
