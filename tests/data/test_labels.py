@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from kinemote.data import limits
 from kinemote.errors import KinemoteError
 
 
@@ -168,6 +169,13 @@ def test_bad_spans(files, spans, message):
     files.plain("in/y.csv")
     with pytest.raises(KinemoteError, match=message):
         files.read("in", spans=files.write("spans.csv", spans))
+
+
+def test_too_many_file_names_only_leave_the_files_unlabelled(files, monkeypatch):
+    monkeypatch.setattr(limits, "CLASSES", 2)
+    for name in "abc":
+        files.plain(f"{name}.csv")
+    assert [r.spans for r in files.read().recordings] == [()] * 3
 
 
 def test_too_many_classes(files):

@@ -113,6 +113,14 @@ def test_sensor_logger_prefers_total_acceleration(files):
     assert not files.one("a/Accelerometer.csv").has_gravity
 
 
+def test_sensor_logger_in_one_table(files):
+    time, motion = files.sample()
+    sensors = ("accelerometer", "totalAcceleration", "gyroscope")
+    header = "seconds_elapsed," + ",".join(f"{s}_{axis}" for s in sensors for axis in "xyz")
+    files.table("a.csv", header, time, motion[:, 3:] / 100, motion * files.SI)
+    files.check(files.one())
+
+
 def test_core_motion(files):
     time, motion = files.sample()
     gravity = np.tile([0.1, -0.3, 0.9487], (200, 1))

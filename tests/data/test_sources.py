@@ -55,7 +55,8 @@ def test_a_missing_path_and_an_empty_folder(files):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value"), [("FILE_BYTES", 1000), ("FILES", 1), ("COLUMNS", 6), ("SAMPLES", 70)]
+    ("limit", "value"),
+    [("FILE_BYTES", 1000), ("FILES", 1), ("COLUMNS", 6), ("CELLS", 100), ("SAMPLES", 70)],
 )
 def test_limits(files, monkeypatch, limit, value):
     files.plain("a.csv")

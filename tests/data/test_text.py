@@ -121,6 +121,7 @@ def test_a_faulty_recording_among_good_ones_is_not_passed_over(files, text):
 def test_other_files_are_skipped_with_the_reason(files, text):
     files.write("good.csv", text)
     files.write("places.csv", "time,latitude,longitude\n0,51.5,0.1\n1,51.6,0.1\n")
+    files.write("people.csv", "age,height,hand\n31,170,left\n32,about 180,right\n33,160,left\n")
     files.write("plan.xlsx", "PK")
     notes = files.notes()
     assert "(places.csv): it has no columns named as acceleration" in notes

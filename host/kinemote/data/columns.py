@@ -20,6 +20,7 @@ SENSOR_WORDS = re.compile(
     r"(?:[ _-]?(?:uncalibrated|with(?:out)? g|rotation rate))?(?![a-z])",
     re.IGNORECASE,
 )
+_UNFILTERED = ("gyrorotation", "accelerometeracceleration", "totalacceleration")
 
 
 class Axis(NamedTuple):
@@ -136,7 +137,7 @@ def _by_name(plan: Plan, in_name: str | None) -> dict[str, str]:
             if sorted(plan.headings[column].axis or 0 for column in columns) == [0, 1, 2]
         }
         plain = [stem for stem in whole if all(stem in other for other in whole)]
-        plain = plain or [s for s in whole if s in ("gyrorotation", "accelerometeracceleration")]
+        plain = plain or [s for s in whole if s in _UNFILTERED]
         listed = some([plan.names[c] for columns in found[sensor].values() for c in columns], 9)
         if plain:
             plan.sensors[sensor] = [Axis(column) for column in whole[plain[0]]]

@@ -39,7 +39,7 @@ HAPT = Layout(
 )
 SENSOR_LOGGER = Layout(
     "Sensor Logger",
-    header="secondselapsed,[xyz],",
+    header="secondselapsed,([xyz],|(.*,)?accelerometer[xyz])",
     scales=_SI,
     sensors={"accelerometer": "linear"},
 )

@@ -15,7 +15,7 @@ from kinemote.data.edge_impulse import read_acquisition, read_label_list
 from kinemote.data.feature_tables import holds_features, read_arff, read_csv_features
 from kinemote.data.logs import Log
 from kinemote.data.options import ReadOptions
-from kinemote.data.problems import NotMotion, UnknownColumns
+from kinemote.data.problems import BadFeatureTable, NotMotion, UnknownColumns
 from kinemote.data.serial_text import named_values, strip_arrivals, without_wrapping
 from kinemote.data.sources import Source
 from kinemote.data.spans import Mark, read_spans, span_columns
@@ -112,6 +112,9 @@ def _load(source: Source, options: ReadOptions, alone: bool) -> Content:
     try:
         return read_delimited(table, options, arrivals)
     except UnknownColumns:
-        if holds_features(table, options):
-            return read_csv_features(table, options)
-        raise
+        if not holds_features(table, options):
+            raise
+    try:
+        return read_csv_features(table, options)
+    except KinemoteError as error:
+        raise BadFeatureTable(str(error)) from error

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from kinemote.data import limits
 from kinemote.data.columns import SENSOR_WORDS
 from kinemote.data.layouts import HAPT
 from kinemote.data.likeness import Motion
@@ -52,6 +53,9 @@ def name_from_paths(takes: list[Take], root: str, options: ReadOptions) -> list[
     notes = []
     if plain:
         labels, wearers = _choose([paths[take] for take in plain], Motion(plain))
+        if len(set(map(label_key, labels))) > limits.CLASSES:
+            notes.append(f"The files' names are not taken as labels: over {limits.CLASSES} differ.")
+            labels, wearers = [""] * len(plain), None
         for take, label, wearer in zip(plain, labels, wearers or [""] * len(plain), strict=True):
             take.label = label or (_clean(root, True) if _is_activity(root) else None)
             take.subject = take.subject or wearer or None

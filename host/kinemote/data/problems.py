@@ -17,6 +17,10 @@ class UnknownColumns(NotMotion, Unsettled):
     """A table of numbers whose names do not tell of motion."""
 
 
+class BadFeatureTable(KinemoteError):
+    """A fault that matters only where the data holds no recordings."""
+
+
 def some(items: Sequence[object], shown: int = 3, total: int | None = None) -> str:
     """List the first few: `a, b, c and 4 more`."""
     rest = (len(items) if total is None else total) - shown

@@ -12,7 +12,7 @@ from kinemote.data.loading import Loaded, load_all
 from kinemote.data.names import Spellings
 from kinemote.data.options import ReadOptions
 from kinemote.data.path_names import drop_stray_labels, name_from_paths
-from kinemote.data.problems import NotMotion, Unsettled, by_text, counted, some
+from kinemote.data.problems import BadFeatureTable, NotMotion, Unsettled, by_text, counted, some
 from kinemote.data.sensor_logger import apply_metadata
 from kinemote.data.sources import Source, file_source, find_sources
 from kinemote.data.spans import Mark, assign_marks, read_spans
@@ -24,6 +24,7 @@ from kinemote.errors import KinemoteError
 from kinemote.progress import Progress, silent
 
 _DEFAULTS = ReadOptions()
+_NO_MOTION = " is a table with no columns named as acceleration."
 
 
 @dataclass(eq=False)
@@ -79,7 +80,9 @@ def survey(
     loaded = load_all(wanted, options, progress)
     found = Survey()
     for name, error in loaded.failures.items():
-        if isinstance(error, NotMotion):
+        if isinstance(error, BadFeatureTable) and loaded.logs:
+            found.skipped[name] = name + _NO_MOTION
+        elif isinstance(error, NotMotion):
             found.skipped[name] = str(error)
         else:
             found.problems.append(error)
@@ -115,9 +118,7 @@ def _make_recordings(
     settle_units(loaded.logs, options)
     takes, unused = gather_takes(loaded.logs)
     found.skipped.update(unused)
-    found.skipped.update(
-        {n: f"{n} is a table with no columns named as acceleration." for n in loaded.tables}
-    )
+    found.skipped.update({n: n + _NO_MOTION for n in loaded.tables})
     for name in apply_metadata(takes, sources):
         found.skipped.pop(name, None)
     root = path.resolve().name if path.is_dir() else path.stem

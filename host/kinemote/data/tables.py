@@ -7,6 +7,7 @@ import re
 import statistics
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -58,8 +59,7 @@ class Table:
 
     def name_columns(self, names: list[str]) -> None:
         """Give names to a comma-separated file in which no line is a header."""
-        lines = self.data[:_HEAD_BYTES].splitlines()[:_HEAD_LINES]
-        rows = (_split(_text(line), ",") for line in lines)
+        rows = (_split(_text(line), ",") for line in _head(self.data))
         self.sample = [row for row in rows if len(row) == len(names)][-_SAMPLE_LINES:]
         self.header, self.width, self.separator, self.decimal = names, len(names), ",", "."
         self.start, self.first_line = 0, 1
@@ -98,16 +98,30 @@ class Table:
             **coders,
             self.width: _is_filled,
         }
-        pieces: dict[int, list[NDArray[Any]]] = {column: [] for column in readers}
+        # Filling arrays in place spares a large file a second copy of its numbers.
+        ends = [self.data.count(end) if end in self.data else 0 for end in (b"\n", b"\r")]
+        room = 1 + sum(ends)
+        if max(ends) > limits.SAMPLES or max(ends) * len(readers) > limits.CELLS:
+            raise KinemoteError(
+                f"{self.name} has too many lines; the limits for one file are {limits.SAMPLES:,} "
+                f"lines and {limits.CELLS:,} cells. Split it into several files."
+            )
+        columns: dict[int, Any] = {}
+        count = 0
         try:
             for chunk in self._chunks(sorted(readers), names):
                 for column, reader in readers.items():
-                    pieces[column].append(reader(chunk[str(column)]))
-                for column in doubles if strict else ():
-                    self._require_numbers(column, chunk[str(column)], pieces[column][-1])
+                    cells = chunk[str(column)]
+                    values = reader(cells)
+                    if strict and column in doubles:
+                        self._require_numbers(column, cells, values)
+                    if column not in columns:
+                        columns[column] = np.empty(room, values.dtype)
+                    columns[column][count : count + len(chunk)] = values
+                count += len(chunk)
         except (ValueError, OverflowError) as error:
             raise self._unparsable(error) from error
-        columns: dict[int, Any] = {c: np.concatenate(pieces.pop(c)) for c in readers}
+        columns = {column: values[:count] for column, values in columns.items()}
         for column, coder in coders.items():
             columns[column] = Names(columns[column], list(coder.codes))
         overlong = columns.pop(self.width)
@@ -179,7 +193,7 @@ class _Joined(io.RawIOBase):
 def open_table(name: str, data: bytes) -> Table:
     """Find the shape of a table from its first lines."""
     data, notes = _without_padding(name, data)
-    raw = data[:_HEAD_BYTES].splitlines(keepends=True)[:_HEAD_LINES]
+    raw = _head(data)
     lines = [_text(line) for line in raw]
     filled = [index for index, line in enumerate(lines) if line.strip(' \t,;|"')]
     if not filled:
@@ -215,6 +229,11 @@ def open_table(name: str, data: bytes) -> Table:
         first_line=first + 1,
         notes=notes,
     )
+
+
+def _head(data: bytes) -> list[bytes]:
+    lines = b"".join(islice(io.BytesIO(data[:_HEAD_BYTES]), _HEAD_LINES))
+    return lines.splitlines(keepends=True)[:_HEAD_LINES]
 
 
 def _without_padding(name: str, data: bytes) -> tuple[bytes, list[str]]:

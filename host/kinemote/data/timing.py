@@ -75,7 +75,7 @@ def find_runs(
     wording = {
         "sorted": "sorted {} by time",
         "repeated": "skipped {} that repeat the row before",
-        "stray": "skipped {} whose time is far from every other",
+        "stray": "skipped {} with no neighbour in time by the same wearer",
         "filled": "filled in {} missing from short holes",
     }
     notes = [text.format(counted(tally[key], "row")) for key, text in wording.items() if tally[key]]
