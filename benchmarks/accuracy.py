@@ -8,9 +8,10 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,6 +21,7 @@ from kinemote import Model, Recording
 from kinemote.data import ReadOptions, read_recordings, resample
 from kinemote.demo import EXERCISES, TEST_SUBJECTS, watch_recordings
 from kinemote.evaluation import Evaluation
+from kinemote.wear import Wear
 
 HAPT_TEST = ("2", "4", "9", "10", "12", "13", "18", "20", "24")
 SIX = ("WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS", "SITTING", "STANDING", "LAYING")
@@ -114,7 +116,8 @@ class Benchmark:
         model, stream = self._default, scores(self._default).streaming
         assert stream
         yield f"Test wearers called unknown: {stream.unknown:.1%}; right: {stream.accuracy:.1%}"
-        yield f"Smartwatch windows called unknown: {unknown_share(model, self._watch.recordings):.1%}"
+        foreign = unknown_share(model, self._watch.recordings)
+        yield f"Smartwatch windows called unknown: {foreign:.1%}"
         yield (
             f"Calibration error: {stream.calibration_error:.3f} "
             f"({scores(model).calibration_error:.3f} raw)"
@@ -123,9 +126,19 @@ class Benchmark:
             f"False changes: {stream.raw_false_changes} raw, {stream.false_changes} smoothed, "
             f"median added delay {stream.added_delay_s:.2f} s"
         )
+        yield self._loss(model)
+
+    def plain(self) -> Iterator[str]:
+        """The default without its tilt, bias, gain and clock errors in training."""
+        with patch("kinemote.training.preparation.Wear", partial(Wear, 0, 0, 0, 0)):
+            model = self._hapt.train(classes=SIX)
+        yield f"HAPT, not trained against errors: {headline(model)}"
+        yield self._loss(model)
+
+    def _loss(self, model: Model) -> str:
         moved = [remounted(r, self._rng) for r in self._hapt.test for _ in range(3)]
         loss = scores(model).accuracy - kinemote.evaluate(model, moved).accuracy
-        yield f"Points lost to tilt, bias, gain and clock error: {100 * loss:.1f}"
+        return f"Points lost to tilt, bias, gain and clock error: {100 * loss:.1f}"
 
     def watch(self) -> Iterator[str]:
         yield f"Smartwatch: {headline(self._watch.train())}"
@@ -159,7 +172,8 @@ class Benchmark:
             hapt.recordings + arms, (*hapt.subjects, *(f"w{s}" for s in watch.subjects)), self._seed
         )
         classes = {*SIX, *(r.spans[0].label for r in arms)}
-        yield f"20 classes (HAPT, and each exercise by arm): {headline(both.train(classes=classes))}"
+        model = both.train(classes=classes)
+        yield f"20 classes (HAPT, and each exercise by arm): {headline(model)}"
 
     def orientation(self) -> Iterator[str]:
         moved = [turned(r, self._rng) for r in self._hapt.test]
@@ -175,7 +189,8 @@ class Benchmark:
             )
             for name in EXERCISES
         ]
-        yield f"A left-out exercise called unknown: {np.mean(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})"
+        spread = f"{min(shares):.0%} to {max(shares):.0%}"
+        yield f"A left-out exercise called unknown: {np.mean(shares):.0%} ({spread})"
 
     def sitting(self) -> Iterator[str]:
         """Train on each wearer's first experiment, and score on their others."""
@@ -190,8 +205,9 @@ class Benchmark:
             rows.append((scores(model).accuracy, later.accuracy, later.streaming.unknown))
         printed, true, unknown = np.transpose(rows)
         yield (
-            f"One sitting, {len(rows)} wearers: printed {printed.mean():.1%}, then {true.mean():.1%} "
-            f"with {unknown.mean():.1%} unknown; per wearer the printed score is off by "
+            f"One sitting, {len(rows)} wearers: printed {printed.mean():.1%}, "
+            f"then {true.mean():.1%} with {unknown.mean():.1%} unknown; "
+            "per wearer the printed score is off by "
             f"{100 * np.abs(printed - true).mean():.1f} points on average"
         )
 
@@ -199,10 +215,9 @@ class Benchmark:
         everything = read_recordings(
             self._data / "m5stick_npy.zip", ReadOptions(rate=100)
         ).recordings
-        for name in sorted({folder for r in everything for folder in [Path(r.source).parent.name]}):
-            model = kinemote.train(
-                [r for r in everything if Path(r.source).parent.name == name], seed=self._seed
-            )
+        for name in sorted({Path(r.source).parts[0] for r in everything}):
+            own = [r for r in everything if Path(r.source).parts[0] == name]
+            model = kinemote.train(own, seed=self._seed)
             assert model.summary
             yield f"M5Stick {name}, held-out {model.summary.held_out}: {headline(model)}"
 

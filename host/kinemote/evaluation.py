@@ -10,7 +10,7 @@ from kinemote import metrics
 from kinemote.columns import TableSpec
 from kinemote.data import Dataset, FeatureTable, ReadOptions, label_key
 from kinemote.errors import KinemoteError
-from kinemote.inputs import Data, Names, quoted, subset, wearers, worn_by
+from kinemote.inputs import Data, Names, natural, quoted, subset, wearers, worn_by
 from kinemote.metrics import Confusion
 from kinemote.model import Model
 from kinemote.prediction import Replay, open_for, replay
@@ -127,7 +127,7 @@ def score(
         confusion=Confusion.of(model.labels, truth, predicted),
         wearers={
             name: Confusion.of(model.labels, truth[worn == name], predicted[worn == name])
-            for name in dict.fromkeys(filter(None, worn.tolist()))
+            for name in sorted(set(filter(None, worn.tolist())), key=natural)
         },
         calibration_error=metrics.calibration_error(percent, predicted == truth),
         streaming=_streaming(played, model.sensor.hop / model.sensor.rate_hz) if played else None,

@@ -1,12 +1,13 @@
 """What `train`, `evaluate` and `predict` accept as data."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from kinemote.data import Dataset, FeatureTable, ReadOptions, read, subject_key
+from kinemote.data import Dataset, FeatureTable, ReadOptions, limits, read, resample, subject_key
 from kinemote.errors import KinemoteError
 from kinemote.progress import Progress
 from kinemote.recording import Recording
@@ -32,9 +33,23 @@ def opened(data: Data, options: ReadOptions, progress: Progress) -> Dataset | Fe
     return dataset
 
 
+def at_rate(recordings: Sequence[Recording], rate_hz: int) -> list[Recording]:
+    if (seconds := sum(recording.seconds for recording in recordings)) * rate_hz > limits.SAMPLES:
+        raise KinemoteError(
+            f"The data lasts {seconds / 3600:,.0f} hours, which at {rate_hz} Hz is past the limit "
+            f"of {limits.SAMPLES:,} samples. Check its rate with `kinemote inspect`, or use less."
+        )
+    return [resample(recording, rate_hz) for recording in recordings]
+
+
 def listed(names: Names) -> list[str]:
     parts = names.split(",") if isinstance(names, str) else map(str, names)
     return [name for part in parts if (name := part.strip())]
+
+
+def natural(key: str) -> tuple[str, str]:
+    """Sorts `step2` before `step10`."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(12), key), key
 
 
 def quoted(names: Collection[str], most: int = 30) -> str:

@@ -114,6 +114,7 @@ def _check(header: _Header, program: Program) -> None:
     require(program.features.length == len(header.feature_names), "features are missing")
     require(program.scores.length == classes, "labels are missing")
     require((program.choice.peak, program.decision.peak) == (classes - 1, classes), "no such class")
+    require(program.plan.state_words > 0, "the program has no state")
     whole = (program.features, program.scores, program.novelty)
     require(all(v == v.op.all for v in whole), "a result is partial")
     singles = (program.choice, program.novelty, program.decision)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kinemote.columns import TableSpec
-from kinemote.data import Dataset, FeatureTable, ReadOptions, resample
+from kinemote.data import Dataset, FeatureTable, ReadOptions
 from kinemote.errors import KinemoteError
-from kinemote.inputs import Data, opened
+from kinemote.inputs import Data, at_rate, opened, quoted
 from kinemote.model import UNKNOWN, Model
 from kinemote.progress import Progress, silent
 from kinemote.recording import Recording
@@ -55,7 +55,10 @@ def open_for(
         return found
     for recording in found.recordings:
         model.check(recording)
-    return replace(found, recordings=[resample(r, model.sensor.rate_hz) for r in found.recordings])
+    recordings = at_rate(found.recordings, model.sensor.rate_hz)
+    short = dict.fromkeys(r.source for r in recordings if len(r.signal) < model.shortest)
+    note = f"Too short for a window, wholly or between gaps: {quoted(short, 5)}."
+    return Dataset(recordings, list(dict.fromkeys(found.notes + [note] * bool(short))))
 
 
 def replay(model: Model, recordings: Sequence[Recording]) -> Replay:

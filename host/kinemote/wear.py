@@ -18,8 +18,6 @@ class Wear:
     bias_dps: float = 6.0
     gain: float = 0.04
     clock: float = 0.06
-    vigour: float = 0.0
-    """How much more or less vigorously the wearer may move, as a logarithm."""
     any_orientation: bool = False
 
     def apply(
@@ -43,10 +41,6 @@ class Wear:
         signal = windows.samples(before).astype(np.float32)
         signal += (windows.samples(before + 1) - signal) * (steps - before).astype("f4")[..., None]
 
-        mean = signal.mean(axis=1, keepdims=True)
-        signal -= mean
-        signal *= np.exp(errors(self.vigour, 1, 1))
-        signal += mean
         turns = self._rotations(count, rng)
         mixing = np.zeros((count, sensor.channels, sensor.channels), np.float32)
         for first in range(0, sensor.channels, 3):

@@ -142,6 +142,7 @@ def with_nan():
         ([synthetic.session(seconds=4)], {}, "too little of"),
         ([synthetic.session(seconds=1)], {"window": 10}, "too little of"),
         ([synthetic.session(labels=list(map(str, range(300))), seconds=0.2)], {}, "limit is 250"),
+        ([replace(synthetic.session(), rate_hz=1)] * 200, {"model_rate": 200}, "past the limit"),
         (with_nan(), {}, "NaN"),
         ([], {}, "no recordings"),
         (synthetic.sessions("ab"), {"test_subjects": "q"}, "no subject 'q'"),

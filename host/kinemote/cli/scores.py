@@ -91,9 +91,9 @@ def show_training(model: "Model") -> None:
         for place, t in enumerate(summary.trials)
         if place < RUNNERS_UP or t.chosen
     ]
-    _print_table(
-        ["Best candidates (* chosen), by cross-validation", "accuracy", "bytes", "ms"], rows
-    )
+    headings = ["Best candidates (* chosen), by cross-validation", "accuracy", "bytes", "ms"]
+    shown = len(headings) - (not model.deployable)
+    _print_table(headings[:shown], [row[:shown] for row in rows])
     say()
     say(f"Model: {summary.recipe}.")
     if model.deployable:

@@ -16,6 +16,9 @@ OFTEN_CONFUSED = 0.1
 def advice(material: Material, evaluation: Evaluation) -> Iterator[str]:
     labels, counts = material.labels, evaluation.confusion.counts
     if isinstance(material, Signals):
+        spans = sum(span.label in labels for r in material.data.recordings for span in r.spans)
+        if unused := spans - len(np.unique(material.windows.cuts["span"])):
+            yield f"{unused} of {spans} labelled spans were too short for a window, and not used."
         people = len(set(wearers(material.data)))
         if people == 1:
             yield (

@@ -25,10 +25,10 @@ USUAL_STEPS = 64
 """The default budget's time and heap are for windows of this many working steps."""
 
 FAMILIAR_SHARE = 0.993
-"""The share of held-out windows whose novelty sets the threshold for unknown motion."""
+"""The share of held-out wearers' windows that the threshold for unknown motion lets through."""
 
-ONE_SITTING_SLACK = 1.6
-"""How much higher that threshold is without other wearers, whose windows would vary more."""
+LOOSEST = 2.5
+"""That threshold's cap, in 90th percentiles of novelty. With one wearer it is the threshold."""
 
 MIN_OVERHEAD, MAX_OVERHEAD = 600, 2500
 MAX_HELD_ROWS = 6000
@@ -72,6 +72,9 @@ def design(
 ) -> Design:
     """Search and tune by holding out each usable part of `split` in turn."""
     space, asked = _space(material, options), _asked(options)
+    if split.kind in ("recordings", "stretches"):
+        # Within one sitting every method scores alike, and a lucky winner does worse next day.
+        space = space.with_default("selector", "classifier", "projection")
     # The tighter the time, the more a feature's own cycles count against it.
     overhead = float(np.clip(asked.cycles / 140, MIN_OVERHEAD, MAX_OVERHEAD))
     folds = []
@@ -146,6 +149,6 @@ def _tuned(
         spans.append(windows.cuts["span"] * len(scorers) + number)
     both = np.hstack(results)
     held = HeldOut(both[:-1], both[-1], np.concatenate(truths), np.concatenate(spans))
-    usual = np.quantile(held.novelty[held.truth >= 0], FAMILIAR_SHARE)
-    threshold = max(16, round(usual * (1 if strangers else ONE_SITTING_SLACK)))
+    usual, rare = np.quantile(held.novelty[held.truth >= 0], [0.9, FAMILIAR_SHARE])
+    threshold = max(16, round(min(LOOSEST * usual, rare if strangers else math.inf)))
     return tune(scorers[0], held, material.steady, threshold)

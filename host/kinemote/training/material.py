@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from kinemote.columns import TableSpec
-from kinemote.data import Dataset, FeatureTable, resample
+from kinemote.data import Dataset, FeatureTable
 from kinemote.errors import KinemoteError
 from kinemote.features import Bank, Feature, feature_bank
 from kinemote.inputs import subset, wearers
@@ -34,11 +34,6 @@ class Signals:
     labels: tuple[str, ...]
     spec: SensorSpec
     wear: Wear
-
-    @classmethod
-    def at_rate(cls, data: Dataset, labels: tuple[str, ...], spec: SensorSpec, wear: Wear) -> Self:
-        recordings = [resample(recording, spec.rate_hz) for recording in data.recordings]
-        return cls(replace(data, recordings=recordings), labels, spec, wear)
 
     @cached_property
     def windows(self) -> Windows:

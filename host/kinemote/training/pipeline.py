@@ -10,7 +10,7 @@ from kinemote.board.boards import Board, as_board
 from kinemote.data import ReadOptions
 from kinemote.errors import KinemoteError
 from kinemote.evaluation import score
-from kinemote.inputs import Data, opened, quoted, wearers
+from kinemote.inputs import Data, natural, opened, quoted, wearers
 from kinemote.model import Model
 from kinemote.progress import Progress, silent
 from kinemote.training.advice import advice
@@ -25,9 +25,6 @@ from kinemote.training.summary import Summary, Trial
 from kinemote.wear import Wear
 from kinemote_codegen.op import ProgramError
 from kinemote_codegen.program import prove
-
-ANOTHER_DAY = Wear(tilt_degrees=30, clock=0.1, vigour=0.3)
-"""What held-out windows go through when they are from the sitting that was trained on."""
 
 _HELD_OUT = {
     "recordings": "whole recordings",
@@ -80,7 +77,7 @@ def _train(
     model, fit = settled.fit(rest, fits[0])
     progress("Fitting", 1, 3)
     same_sitting = kind != "wearers" and isinstance(test, Signals)
-    evaluation = score(model, test.data, ANOTHER_DAY if same_sitting else None, seed)
+    evaluation = score(model, test.data, Wear() if same_sitting else None, seed)
     plain = baselines(fits[0], test.windows, seed)
     progress("Fitting", 2, 3)
     if not given:
@@ -103,7 +100,7 @@ def _train(
 
 
 def _method(test: Material, kind: Kind, given: bool) -> str:
-    names = list(dict.fromkeys(filter(None, wearers(test.data))))
+    names = sorted(set(filter(None, wearers(test.data))), key=natural)
     held = _HELD_OUT.get(kind) or (f"wearers {quoted(names)}" if names else "the test data")
     sentences = [f"Scored on {held}, which took no part in selection, tuning or fitting."]
     if kind != "wearers" and isinstance(test, Signals):

@@ -1,6 +1,5 @@
 """From the data as it was read to the material that a model is trained and scored on."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from kinemote.board.boards import Board
 from kinemote.columns import TableSpec
 from kinemote.data import Dataset, FeatureTable, label_key, limits
 from kinemote.errors import KinemoteError
-from kinemote.inputs import listed, quoted, subset, worn_by
+from kinemote.inputs import at_rate, listed, natural, quoted, subset, worn_by
 from kinemote.training.material import Material, Rows, Signals
 from kinemote.training.options import TrainOptions
 from kinemote.training.sensing import choose_sensor
@@ -55,7 +54,8 @@ def prepare(
     own = [r for i, r in enumerate(data.recordings) if test is None or not test[i]]
     channels = _channels(data, board)
     sensor = choose_sensor(own, labels, channels, options.window, options.model_rate)
-    signals = Signals.at_rate(data, labels, sensor, Wear(any_orientation=options.any_orientation))
+    data = replace(data, recordings=at_rate(data.recordings, sensor.rate_hz))
+    signals = Signals(data, labels, sensor, Wear(any_orientation=options.any_orientation))
     return (signals, None) if test is None else (signals[~test], signals[test])
 
 
@@ -70,7 +70,7 @@ def _classes(data: Dataset | FeatureTable, options: TrainOptions) -> tuple[str, 
             "The data has no labels. Add a label column, put each activity's files in a folder "
             "named after it, or give --spans."
         )
-    keys = sorted(spellings, key=_natural)
+    keys = sorted(spellings, key=natural)
     if options.classes is not None:
         asked = dict.fromkeys(listed(options.classes))
         if missing := [name for name in asked if label_key(name) not in spellings]:
@@ -91,11 +91,6 @@ def _classes(data: Dataset | FeatureTable, options: TrainOptions) -> tuple[str, 
             "labels come from with `kinemote inspect`, or choose some with --classes."
         )
     return labels
-
-
-def _natural(key: str) -> tuple[str, str]:
-    """Sorts `step2` before `step10`."""
-    return re.sub("[0-9]+", lambda number: number[0].zfill(12), key), key
 
 
 def _channels(data: Dataset, board: Board) -> int:

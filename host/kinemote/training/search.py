@@ -98,7 +98,7 @@ def search(
         list(parallel(delayed(fold.learner.order)(space.default.selector) for fold in folds))
         # If the default leaves nothing to gain, a short look for a cheaper model is enough.
         if easy := losses(space.point()[None])[0] <= AS_GOOD - 1:
-            space = space.with_default_selector()
+            space = space.with_default("selector")
         swarm = qpso(
             losses,
             [(0, 1)] * len(AXES),
@@ -117,6 +117,8 @@ def search(
         and candidate.cost.cycles <= CHEAPER * best.cost.cycles
     ]
     chosen = max(bargains, key=merit, default=best)
-    affordable = {c.recipe: c for c in (*tried.values(), chosen) if merit(c) >= 0}
+    # Of candidates that differ only in their hyperparameters, the best stands for all.
+    rising = [*sorted(tried.values(), key=merit), chosen]
+    affordable = {str(c.recipe): c for c in rising if merit(c) >= 0}
     ranked = sorted(affordable.values(), key=lambda candidate: -candidate.accuracy)
     return Outcome(chosen, ranked, (-swarm.history).clip(0).tolist())

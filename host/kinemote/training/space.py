@@ -57,9 +57,10 @@ class Space:
             shrinkage=_between(5e-4, 0.05, at["shrinkage"]),
         )
 
-    def with_default_selector(self) -> "Space":
+    def with_default(self, *choices: str) -> "Space":
+        """The space in which these choices are no longer searched."""
         narrowed = copy(self)
-        narrowed.fixed = self.fixed | {"selector": self.default.selector}
+        narrowed.fixed = self.fixed | {name: getattr(self.default, name) for name in choices}
         return narrowed
 
     @staticmethod
