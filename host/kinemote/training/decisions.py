@@ -67,7 +67,7 @@ def novelty(features: Layer, scores: Value, codes: np.ndarray) -> Value:
     Each class is scaled so that its outskirts are equally far, and one threshold serves them all.
     """
     classes = scores.length
-    count = min(features.op.size, int(np.clip(NOVELTY_BYTES // (2 * classes), 16, 64)))
+    count = min(features.op.size, int(np.clip(NOVELTY_BYTES // (2 * classes), 16, 96)))
     values = coarse(features.outputs[:count]).T
     members = [values[codes == code] for code in range(classes)]
     means, variances = np.array([(m.mean(0), m.var(0)) for m in members]).transpose(1, 0, 2)

@@ -24,7 +24,7 @@ from kinemote_codegen.ops import Channel
 USUAL_STEPS = 64
 """The default budget's time and heap are for windows of this many working steps."""
 
-FAMILIAR_SHARE = 0.993
+FAMILIAR_SHARE = 0.99
 """The share of held-out wearers' windows that the threshold for unknown motion lets through."""
 
 LOOSEST = 2.5
