@@ -53,6 +53,19 @@ def named(recordings):
         {"session1/zig": "zig", "session2/zag": "zag"},
         {"2024-03-01/zig_20240301_101500": "zig", "2024-03-02/zag_1709288100000": "zag"},
         {"recording_1": "-", "data": "-"},
+        {"0_1": "0", "0_2": "0", "1.1": "1"},
+        {"motion_1_1": "motion_1", "motion_2_1": "motion_2"},
+        {"walk_1_1": "walk", "walk_2_1": "walk"},
+        {"take1_1": "-", "take2_1": "-"},
+        {"act1": "act1", "act2": "act2"},
+        {"move_1": "move", "move_2": "move", "still_1": "still"},
+        {"tap/gesture1": "tap", "tap/gesture2": "tap", "zag/gesture1": "zag"},
+        {name: name for name in ("hammer_curl", "cable_curl", "calf_raise", "knee_raise")},
+        {name: name for name in ("front_raise", "side_raise", "front_kick", "side_kick")},
+        {"jump_rope_1": "jump_rope", "jump_rope_2": "jump_rope", "jump_box": "jump_box"}
+        | {"walk_hill": "walk_hill", "walk_flat": "walk_flat"},
+        {"cy_walk_1": "walk@cy", "cy_stairs_up_1": "stairs_up@cy"},
+        {"al_walk": "walk@al", "al_run": "run@al", "bo_walk": "walk@bo", "bo_sit": "sit@bo"},
     ],
     ids=lambda expected: next(iter(expected)),
 )
@@ -191,3 +204,27 @@ def test_two_devices_in_one_file_are_not_mixed(files):
     left, right = files.read().recordings
     files.check(left)
     assert right.signal == pytest.approx(motion[1::2], abs=1e-4)
+
+
+def test_a_file_left_without_a_label_is_reported_with_a_remedy(files):
+    for name in ("bus", "car", "train"):
+        files.plain(f"{name}/1.csv")
+    assert "train/1.csv: it has no labels" in files.notes()
+    assert named(files.read(columns="label=@folder").recordings)["train/1"] == "train"
+
+
+def test_file_names_on_request_keep_the_numbers_that_tell_them_apart(files):
+    files.plain("zig1.csv")
+    files.plain("zig2.csv")
+    assert named(files.read(columns="label=@file").recordings) == {"zig1": "zig1", "zig2": "zig2"}
+
+
+@pytest.mark.parametrize("order", ["TAL", "TML", "LTA", "TLM", "SLTA", "SLTM", "AL", "LM"])
+def test_a_label_column_needs_no_header(files, order):
+    time, motion = files.sample()
+    columns = {"T": time, "A": motion[:, :3], "M": motion, "L": "Jogging", "S": "33"}
+    files.table("a.txt", "", *(columns[key] for key in order))
+    recording = files.one(rate=None if "T" in order else 50)
+    files.check(recording, channels=6 if "M" in order else 3)
+    assert recording.spans == (("Jogging", 0, 200),)
+    assert recording.subject == ("33" if "S" in order else None)

@@ -161,3 +161,9 @@ def test_resampling_does_not_alias():
     tone = np.sin(2 * np.pi * 47 * np.arange(2000) / 200).astype(np.float32)
     result = resample(Recording("a", 200.0, np.column_stack([tone] * 3)), 50)
     assert np.abs(result.signal[15:-15]).max() < 0.002
+
+
+def test_a_short_take_stamped_in_whole_seconds_has_its_true_rate(files):
+    time, motion = files.sample(seconds=5)
+    files.table("a.csv", files.KINEMOTE, np.floor(time + 1e-9), motion)
+    files.check(files.one(), seconds=5)

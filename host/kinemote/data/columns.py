@@ -44,14 +44,23 @@ class Plan:
 
 
 def plan_columns(
-    file: str, header: list[str] | None, width: int, first_rises: bool, options: ReadOptions
+    file: str,
+    header: list[str] | None,
+    width: int,
+    first_rises: bool,
+    options: ReadOptions,
+    texts: dict[str, int] | None = None,
 ) -> Plan:
-    """`first_rises` tells whether the first column could be a time, for files with no header."""
+    """For a file with no header, `texts` gives the columns that hold its label and wearer, and
+    `first_rises` tells whether the first of the others could be a time.
+    """
     names = header or [str(index + 1) for index in range(width)]
     plan = Plan(
         find_layout(PurePosixPath(file).name, header), names, [parse_heading(n) for n in names]
     )
     in_name = _sensor_in_name(file, plan.layout)
+    plan.texts = dict(texts or {})
+    width -= len(plan.texts)
     if header is None and width - first_rises in (3, 6) and "ax" not in options.roles:
         _by_position(plan, in_name, first_rises)
     elif (
@@ -99,14 +108,16 @@ def _sensor_in_name(file: str, layout: Layout) -> str | None:
 
 
 def _by_position(plan: Plan, in_name: str | None, has_time: bool) -> None:
-    axes = [Axis(column) for column in range(has_time, len(plan.names))]
-    plan.times = [0] if has_time else []
+    columns = [column for column in range(len(plan.names)) if column not in plan.texts.values()]
+    axes = [Axis(column) for column in columns[has_time:]]
+    plan.times = columns[:has_time]
     if len(axes) == 6:
         plan.sensors = {"accel": axes[:3], "gyro": axes[3:]}
     elif in_name != "other":
         plan.sensors = {in_name or "accel": axes}
     if plan.layout.rate_hz is None:
         order = "time, " * has_time + ", ".join(f"{sensor} x y z" for sensor in plan.sensors)
+        order += "".join(f", with the {role} in column {c + 1}" for role, c in plan.texts.items())
         plan.notes.append(f"no header, so the columns are taken as {order}")
 
 

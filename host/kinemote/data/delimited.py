@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from kinemote.data.cells import CLOCK, NUMBER, clock_seconds, numbers
 from kinemote.data.clocks import rises, set_time
 from kinemote.data.columns import Plan, plan_columns
-from kinemote.data.headings import TIME_UNITS
+from kinemote.data.headings import TIME_UNITS, is_unit
 from kinemote.data.logs import Log, make_log
 from kinemote.data.options import ReadOptions
+from kinemote.data.path_names import is_activity
 from kinemote.data.problems import NotMotion, counted, some
 from kinemote.data.tables import Rows, Table
 from kinemote.errors import KinemoteError
 
 _SHORTEST_TAKE = 10  # Empty lines closer together than this are spacing, not breaks.
+_WIDEST_UNNAMED = 9
+_WORD = re.compile(r"(?!(?:nan|inf|ovf)$)[^\W\d_][\w -]*", re.I)
 _STATED_RATE = re.compile(r"(?:rate|freq\w*|odr|fs)\W{1,5}(\d{1,5}(?:\.\d+)?)\W{0,2}hz", re.I)
 
 
@@ -26,8 +29,10 @@ def read_delimited(table: Table, options: ReadOptions, arrivals: pd.Series | Non
     """`arrivals` holds the time at which a serial monitor received each line."""
     if not any(table.holds(NUMBER, column) for column in range(min(table.width, 200))):
         raise NotMotion(f"{table.name} has no rows of numbers.")
-    first_rises = table.header is None and rises(_sample_times(table, 0))
-    plan = plan_columns(table.name, table.header, table.width, first_rises, options)
+    texts = _unnamed_texts(table)
+    first = min({0, 1, 2} - set(texts.values()))
+    first_rises = table.header is None and rises(_sample_times(table, first))
+    plan = plan_columns(table.name, table.header, table.width, first_rises, options, texts)
     time = _choose_time(table, plan)
     signals = [axis.column for axes in plan.sensors.values() for axis in axes]
     rows = table.read(signals, [] if time is None else [time], plan.texts.values())
@@ -59,6 +64,24 @@ def read_delimited(table: Table, options: ReadOptions, arrivals: pd.Series | Non
             log.rate_hz = float(stated[1])
             log.notes.append(f"taken at the {stated[1]} Hz that its title states")
     return log
+
+
+def _unnamed_texts(table: Table) -> dict[str, int]:
+    """With no header, a column of words is the label, and one number just before it the wearer.
+
+    Words that open every line are more often a sketch's prefix, as in `IMU,0.1,0.2,0.9`.
+    """
+    if table.header is not None or table.width > _WIDEST_UNNAMED:
+        return {}
+    words = [column for column in range(table.width) if table.holds(_WORD, column)]
+    if len(words) != 1 or any(map(is_unit, table.cells(words[0]))):
+        return {}
+    (label,) = words
+    if label < table.width - 1 and not any(map(is_activity, table.cells(label))):
+        return {}
+    if label == 1 and len(set(table.cells(0))) < 3 and table.width in (5, 6, 8, 9):
+        return {"subject": 0, "label": label}
+    return {"label": label}
 
 
 def _keep(cells: Any, rows: NDArray[np.bool_]) -> Any:

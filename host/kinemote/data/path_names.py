@@ -32,6 +32,7 @@ _NO_NAME = re.compile(
     re.IGNORECASE,
 )
 _NUMBERED_CLASS = re.compile(r"(?:class|gesture|activity|label|exercise|digit)[ _-]?\d+$", re.I)
+_CLASS_AND_TAKE = re.compile(r"(\D*\d{1,3})[ _.-]+\d+|(?:act|action|move|pose)[ _-]?\d+", re.I)
 _ACTIVITIES = (
     "walk|run(?:ning|s)?$|jog|sit(?:ting|ups?|s)?$|stand|stair|upstairs|downstairs"
     "|lying|lay(?:ing)?$|lie$|idle|still|rest(?:ing)?$|sleep|jump"
@@ -39,7 +40,11 @@ _ACTIVITIES = (
     "|swim|climb|fall|wav(?:e|ing)|shak|punch|flex|circle|swipe|flick|tap$|clap|throw|kick|danc"
     "|raise|twist|lift|deadlift|updown|snake|typing|driving|brush|drink|eating|forehand|backhand"
 )
-_MANNERS = "(?:left|right|up|down|in|out|on|off|fast|slow|big|small|light|heavy|forward|back)$"
+_MANNERS = (
+    "(?:left|right|up|down|in|out|on|off|fast|slow|big|small|light|heavy|forward|back|front|side"
+    "|lateral|overhead|high|low|single|double|no|not|arm|leg|hand|wrist|shoulder|chest|biceps?"
+    "|triceps?)$"
+)
 
 Levels = list[str]
 """One name for each take, taken from the same place in its path."""
@@ -53,11 +58,17 @@ def name_from_paths(takes: list[Take], root: str, options: ReadOptions) -> list[
     notes = []
     if plain:
         labels, wearers = _choose([paths[take] for take in plain], Motion(plain))
+        if not _varies(labels) and (numbered := _numbered_classes(plain)):
+            labels = numbered
+            notes.append(
+                f"Names like '{labels[0]}' are taken as activities. If they are not: "
+                "--columns label=none"
+            )
         if len(set(map(label_key, labels))) > limits.CLASSES:
             notes.append(f"The files' names are not taken as labels: over {limits.CLASSES} differ.")
             labels, wearers = [""] * len(plain), None
         for take, label, wearer in zip(plain, labels, wearers or [""] * len(plain), strict=True):
-            take.label = label or (_clean(root, True) if _is_activity(root) else None)
+            take.label = label or (_clean(root, True) if is_activity(root) else None)
             take.subject = take.subject or wearer or None
         if wearers:
             notes.append(
@@ -65,31 +76,48 @@ def name_from_paths(takes: list[Take], root: str, options: ReadOptions) -> list[
                 "as wearers. To change that: --columns label=@folder,subject=@file (or =none)."
             )
     notes += _wearers_of_labelled([t for t in takes if t.main.labels is not None], paths)
-    for take in takes:
-        for role in ("label", "subject"):
-            if (choice := options.roles.get(role)) in ("@file", "@folder", NONE):
-                place = (root, root, *take.place)[-1 if choice == "@file" else -2]
-                name = _clean(place, choice == "@file") or place
+    for role in ("label", "subject"):
+        if (choice := options.roles.get(role)) in ("@file", "@folder", NONE):
+            for take, name in zip(takes, _chosen_names(takes, root, choice), strict=True):
                 setattr(take, role, None if choice == NONE else name)
     return [] if options.roles.keys() & {"label", "subject"} else notes
+
+
+def _chosen_names(takes: list[Take], root: str, choice: str | None) -> Levels:
+    """The names that `@file` or `@folder` asks for. Numbers stay if nothing else differs."""
+    places = [(root, root, *take.place)[-1 if choice == "@file" else -2] for take in takes]
+    names = [_clean(place, choice == "@file") for place in places]
+    if not _varies(names) and choice == "@file":
+        names = _numbered_classes(takes) or (places if _varies(places) else names)
+    return [name or place for name, place in zip(names, places, strict=True)]
+
+
+def _numbered_classes(takes: list[Take]) -> Levels | None:
+    """The first numbers of `0_1`, `0_2`, `1_1` and so on, if every file is named like that."""
+    matches = [_CLASS_AND_TAKE.fullmatch(take.place[-1]) for take in takes if take.place]
+    names = [match[1] or match[0] for match in matches if match]
+    if len(names) < len(takes) or any(is_activity(n) or _WEARER.search(n) for n in names):
+        return None
+    return names if _varies(names) and not any(map(_NOISE.search, names)) else None
 
 
 def drop_stray_labels(takes: list[Take], given: dict[Take, list[str]]) -> list[tuple[str, str]]:
     """Where most files have labels of their own, another file's name founds no new class.
 
-    `given` holds the labels that tables give. Returns a note for each file concerned.
+    `given` holds the labels that tables give. Returns a note for each file left without any.
     """
     given = {take: take.main.labels.names for take in takes if take.main.labels} | given
     known = {label_key(label) for labels in given.values() for label in labels}
     rest = [take for take in takes if take not in given and take.label]
-    if len(rest) > len(given):
-        return []
-    strays = [
-        t for t in rest if label_key(t.label or "") not in known and not _is_activity(t.label or "")
-    ]
-    for take in strays:
-        take.label = None
-    return [(take.main.name, "it has no labels, unlike the other files") for take in strays]
+    for take in rest if len(rest) <= len(given) else []:
+        if label_key(take.label or "") not in known and not is_activity(take.label or ""):
+            take.label = None
+    bare = [take for take in takes if take not in given and not take.label]
+    note = (
+        "it has no labels, unlike the other files; if its name is one, give "
+        "--columns label=@folder or label=@file"
+    )
+    return [(take.main.name, note) for take in bare] if len(bare) < len(takes) else []
 
 
 def _clean_path(take: Take, root: str) -> list[str]:
@@ -136,17 +164,17 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _is_activity(name: str) -> bool:
+def is_activity(name: str) -> bool:
     return any(re.match(_ACTIVITIES, word) for word in _words(name))
 
 
 def _activity_share(level: Levels) -> float:
     names = set(map(label_key, level))
-    return sum(map(_is_activity, names)) / len(names)
+    return sum(map(is_activity, names)) / len(names)
 
 
 def _may_be_people(level: Levels) -> bool:
-    manners = any(re.match(_MANNERS, name, re.IGNORECASE) for name in set(level))
+    manners = any(re.match(_MANNERS, n, re.I) or _NUMBERED_CLASS.search(n) for n in set(level))
     return not manners and not _activity_share(level)
 
 
@@ -193,15 +221,17 @@ def _split_names(labels: Levels, motion: Motion) -> tuple[Levels, Levels | None]
     for pattern in (r"(?P<who>[^ _-]+)[ _-]+(?P<what>.+)", r"(?P<what>.+?)[ _-]+(?P<who>[^ _-]+)"):
         matches = [match for name in labels if (match := re.fullmatch(pattern, name))]
         who, what = ([match[group] for match in matches] for group in ("who", "what"))
-        if (
-            len(matches) == len(labels)
-            and _varies(who)
-            and _crossed(who, what)
-            and _may_be_people(who)
-            and (
-                _activity_share(what) >= 0.3
-                or motion.explained_by(what) > max(0.0, motion.explained_by(who)) + 0.4
-            )
+        if len(matches) < len(labels) or not _may_be_people(who) or not _varies(what):
+            continue
+        known = _activity_share(what)
+        if _crossed(what, who) or not _varies(who):
+            shared = known >= 0.5 or _crossed(who, what)
+        else:
+            # `hammer_curl` is an activity. `walk_park`, with no second take, is one more walk.
+            after = matches[0].start("who") > 0
+            shared = after and len(set(labels)) == len(labels) and _crossed(who, what)
+        if shared and (
+            known >= 0.3 or motion.explained_by(what) > max(0.0, motion.explained_by(who)) + 0.4
         ):
             return what, who
     return labels, None

@@ -168,6 +168,10 @@ def _fit_clock(rows: Indices, stamps: Floats, period: float, tally: Counter[str]
 
         tally["bursts"] += 1
         longest = float(steps.max())
+        if len(ticks := np.flatnonzero(steps > longest / 2)) > 2 and np.median(steps) < slope / 2:
+            # A line through a few whole stairs is too flat; one through their edges is not.
+            slope = float(np.polyfit(ticks, stamps[ticks] - stamps[0], 1)[0])
+            error = stamps - stamps[0] - middle - index * slope
         drift = uniform_filter1d(error, min(count, 4 * round(longest / slope)) | 1, mode="reflect")
         if np.abs(drift).max() < longest / 2:
             return Run(rows, float(stamps[0]), _round_rate(1 / slope, count))
