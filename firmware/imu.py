@@ -28,7 +28,7 @@ class Imu:
     rate_hz = 0.0
     accel_lsb = 0.0
     gyro_lsb = 0.0
-    poll_frames = 0  # How many frames may gather between polls, with room left for a stall.
+    poll_frames = 0  # How many frames may gather between polls, with room for a fast clock.
 
     backlog = False  # Whether the last poll() left frames in the FIFO.
 
@@ -73,14 +73,15 @@ class Imu:
         buffer = bytearray(size * most)
         self._views = [memoryview(buffer)[: size * count] for count in range(most + 1)]
         self.buffer = buffer
+        self._most = most
         return buffer
 
     def burst(self, register: int, waiting: int) -> int:
         """Read as many of the waiting entries as fit, and return how many that is."""
-        count = min(waiting, len(self._views) - 1)
+        self.backlog = backlog = waiting > self._most
+        count = self._most if backlog else waiting
         if count:
             self.i2c.readfrom_mem_into(self.address, register, self._views[count])
-        self.backlog = waiting > count
         return count
 
 

@@ -26,7 +26,7 @@ class Driver(Imu):
     ID_REGISTER = 0x0F
     IDS = (0x33,)
     frame = 6
-    poll_frames = 16
+    poll_frames = 22
 
     def start(self, rate_hz: int, accel_g: int, gyro_dps: int) -> None:
         # With 12 bits the bandwidth is a ninth of the chip's rate, so it runs well above the model.

@@ -45,7 +45,9 @@ class Sampler:
         self._ranges = accel_g, gyro_dps
         self._units = accel_lsb, gyro_lsb
         self._fault = ""
+        self._chip_id = -1
         self._missing_ms = 0
+        self._unused = 0  # Samples that had been read, but not converted, when the fault came.
         self._frames = 0  # since _measured_from
         self._measured_from = ticks_ms()
         self._measure_at = 0
@@ -61,35 +63,37 @@ class Sampler:
         try:
             if not self.running:
                 self._start()
+            imu, resampler = self._imu, self._resampler
+            away_ms = ticks_diff(ticks_ms(), self._drained_at)  # The FIFO has been filling since.
             while True:
-                reached = self._resampler.convert(samples, start, stop)
+                reached = resampler.convert(samples, start, stop)
                 self.number = self.number + reached - start & _NUMBERS
                 start = reached
                 if start == stop:
                     return True
-                if not self._imu.backlog:
-                    sleep_ms(min((stop - start) * 1000 // self._rate_hz + 1, self._poll_ms))
-                self._poll()
+                if not imu.backlog:
+                    due_ms = (stop - start) * 1000 // self._rate_hz + 1
+                    due_ms = (due_ms if due_ms < self._poll_ms else self._poll_ms) - away_ms
+                    sleep_ms(due_ms if due_ms > 0 else 0)
+                away_ms = 0
+                now = ticks_ms()
+                count = imu.poll()
+                if count:
+                    resampler.push(imu.buffer, count)
+                    self._frames = frames = self._frames + count
+                    if not imu.backlog:
+                        self._drained_at = now
+                        self._drained_frames = frames
+                        if frames >= self._measure_at:
+                            self._measure(now)
+                elif ticks_diff(now, self._drained_at) > _SILENCE_MS:
+                    # After a moment without power a chip answers, but has lost its settings.
+                    raise SensorError("no samples")
         except OSError as error:
             self._fail("I2C error %s" % error)
         except SensorError as error:
             self._fail(str(error))
         return False
-
-    def _poll(self) -> None:
-        now = ticks_ms()
-        count = self._imu.poll()
-        if count:
-            self._resampler.push(self._imu.buffer, count)
-            self._frames += count
-            if not self._imu.backlog:
-                self._drained_at = now
-                self._drained_frames = self._frames
-                if self._frames >= self._measure_at:
-                    self._measure(now)
-        elif ticks_diff(now, self._drained_at) > _SILENCE_MS:
-            # After a moment without power a chip still answers, but has forgotten its settings.
-            raise SensorError("no samples")
 
     def _measure(self, now: "Any") -> None:
         """Correct the rate once it fails to explain the count. An exact clock is left alone."""
@@ -103,17 +107,18 @@ class Sampler:
         if elapsed > _MEASURE_MS:
             self._measured_from = now
             self._frames = self._drained_frames = 0
-        self._measure_at = self._frames + self.nominal_mhz // 2500
+        self._measure_at = self._frames + self.nominal_mhz // (2500 if elapsed < 5000 else 500)
 
     def _start(self) -> None:
         imu = settings.Driver(_open_bus())
         imu.start(self._rate_hz, *self._ranges)
+        if imu.id != self._chip_id:
+            self._adopt(imu)  # This takes long enough to overflow a small FIFO, so start afresh.
+            imu.start(self._rate_hz, *self._ranges)
         now = ticks_ms()
         self._count_missing(now)
-        if self.nominal_mhz:
+        if self._fault:
             self._report_gap()
-        if not self.nominal_mhz or imu.id != self._imu.id:
-            self._adopt(imu)
         self._imu: Imu = imu
         self._resampler.clear()
         self._measured_from = now
@@ -121,6 +126,7 @@ class Sampler:
         self.running = True
 
     def _adopt(self, imu: Imu) -> None:
+        self._chip_id = imu.id
         gains = [self._units[0] / imu.accel_lsb] * 3
         if self._channels == 6:
             gains += [self._units[1] / imu.gyro_lsb] * 3
@@ -132,6 +138,7 @@ class Sampler:
         if self.running:
             self.running = False
             self._fault = fault
+            self._unused = self._resampler.pending(self._frames - self._drained_frames)
         else:
             self._console.error("SDA %d, SCL %d: %s" % (settings.SDA, settings.SCL, fault))
             sleep_ms(_RETRY_MS)
@@ -144,7 +151,7 @@ class Sampler:
     def _report_gap(self) -> None:
         """The samples that were due since the FIFO was last emptied are lost, as are any unused."""
         due = (self._missing_ms * self._rate_hz + 500) // 1000
-        lost = max(0, due + self._resampler.pending(self._frames - self._drained_frames))
+        lost = max(0, due + self._unused)
         console = self._console
         console.begin(b"gap")
         console.number(b" sample=", self.number)
