@@ -18,7 +18,8 @@ from kinemote import estimators
 DEFAULTS = [getattr(estimators, name)() for name in estimators.__all__]
 QUICK = {"particles": 2, "iterations": 2, "cv": 2, "n_estimators": 10, "max_nodes": 30}
 QUICK |= {"n_nodes": 50, "n_steps": 10}
-VARIANTS = [estimators.NCASelector(mode="projection"), estimators.RKELMClassifier(centres="all")]
+VARIANTS = [estimators.NCASelector(mode=mode) for mode in ("weights", "projection")]
+VARIANTS += [estimators.RKELMClassifier(centres="all")]
 
 every_estimator = pytest.mark.parametrize("estimator", DEFAULTS, ids=repr)
 

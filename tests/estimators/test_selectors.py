@@ -58,8 +58,16 @@ def test_features_that_matter_only_together_are_found(selector):
     assert selector.fit(*xor_among_noise()).get_support(indices=True).tolist() == [3, 7]
 
 
-def test_nca_drops_noise_by_default():
-    assert sorted(NCASelector().fit(*xor_among_noise()).selected_) == [3, 7]
+@pytest.mark.parametrize("mode", ["weights", "columns"])
+def test_nca_drops_noise_by_default(mode):
+    assert sorted(NCASelector(mode=mode).fit(*xor_among_noise()).selected_) == [3, 7]
+
+
+def test_nca_keeps_a_column_that_cancels_noise_in_another():
+    rng = np.random.default_rng(0)
+    y, X = np.arange(600) % 2, rng.normal(size=(600, 12))
+    X[:, 5] = X[:, 2] + 0.5 * y
+    assert sorted(NCASelector(2).fit(X, y).selected_) == [2, 5]
 
 
 def test_nca_with_groups_ignores_what_only_identifies_a_recording():
@@ -67,8 +75,8 @@ def test_nca_with_groups_ignores_what_only_identifies_a_recording():
     recording = np.repeat(np.arange(8), 60)
     y = recording % 2
     X = np.column_stack([recording, y + rng.normal(0, 0.5, len(y))])
-    assert NCASelector(1).fit(X, y).selected_ == [0]
-    assert NCASelector(1).fit(X, y, groups=recording).selected_ == [1]
+    assert NCASelector(1, mode="weights").fit(X, y).selected_ == [0]
+    assert NCASelector(1, mode="weights").fit(X, y, groups=recording).selected_ == [1]
 
 
 def test_nca_with_groups_learns_a_class_that_one_wearer_recorded():

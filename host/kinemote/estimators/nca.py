@@ -18,6 +18,7 @@ FOLDS = 3
 ANCHORS, REFERENCES = 32, 256  # rows sampled for one step
 RATE = 0.1  # of a parameter's size at the start
 KEPT_WEIGHT = 0.1  # of the largest
+MIN_AXES = 6  # rows of A behind a ranking; two classes may differ along several
 SHRINKAGE = 0.03  # of the mean variance; it keeps whitening from inflating rounding noise
 FAR = np.float32(1e30)
 
@@ -32,8 +33,10 @@ class NCASelector(Selector):
     """Learn the distance under which a row's soft nearest neighbour most often shares its class.
 
     `mode="weights"` learns `sum(w² |a - b|)` and keeps the `n_features` columns of largest
-    weight, by default those above a tenth of the largest. `mode="projection"` learns `|A (a - b)|²`
-    and transforms rows by A, which has `n_features` rows, by default one for each class.
+    weight, by default those above a tenth of the largest. The other modes learn `|A (a - b)|²`.
+    "columns" weighs each feature by the length of its column of A and keeps the `n_features`
+    heaviest, by default those above the mean; that suits correlated features better.
+    "projection" transforms rows by A, which has `n_features` rows, by default one for each class.
 
     The objective is the mean chance of a right neighbour, less `penalty` times the squared
     parameters; "auto" chooses it by cross-validation. Given `groups`, such as wearers, folds hold
@@ -41,7 +44,7 @@ class NCASelector(Selector):
     of gradient ascent sees a sample of the rows, so a long table takes no longer.
 
     Fitted: `penalty_`; `scores_` (features,), each column's weight; `selected_`, the kept columns
-    from the best down, or `components_` (n_features, features), for `(X - offset_) / scale_`.
+    from the best down; A as `components_` (axes, features), for `(X - offset_) / scale_`.
 
     >>> from sklearn.datasets import load_iris
     >>> NCASelector(2).fit(*load_iris(return_X_y=True)).get_support(indices=True).tolist()
@@ -52,7 +55,7 @@ class NCASelector(Selector):
         self,
         n_features: int | None = None,
         *,
-        mode: str = "weights",
+        mode: str = "columns",
         penalty: float | str = "auto",
         n_steps: int = 120,
         random_state: Seed = 0,
@@ -65,7 +68,7 @@ class NCASelector(Selector):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         self._check_n_features()
-        check_choice("mode", self.mode, ("weights", "projection"))
+        check_choice("mode", self.mode, ("weights", "columns", "projection"))
         check_count("n_steps", self.n_steps)
         if self.penalty != "auto":
             check_positive("penalty, unless it is 'auto',", self.penalty, or_zero=True)
@@ -78,13 +81,22 @@ class NCASelector(Selector):
             start = np.full(width, np.sqrt(40 / width))
             self.scores_ = np.abs(self._learn(weighted_l1, start, inputs, codes, owners))
             self._keep_best(KEPT_WEIGHT * self.scores_.max())
-        else:
-            whitening = _whitening(inputs)
-            inputs = inputs @ whitening
-            start = _class_axes(inputs, codes, self.n_features or len(self.classes_))
-            self.components_ = self._learn(projected, start, inputs, codes, owners) @ whitening.T
-            self.scores_ = np.linalg.norm(self.components_, axis=0)
+            return self
+        projecting = self.mode == "projection"
+        count = (
+            (self.n_features or len(self.classes_))
+            if projecting
+            else max(len(self.classes_), MIN_AXES)
+        )
+        whitening = _whitening(inputs)
+        inputs = inputs @ whitening
+        start = _class_axes(inputs, codes, count)
+        self.components_ = self._learn(projected, start, inputs, codes, owners) @ whitening.T
+        self.scores_ = np.linalg.norm(self.components_, axis=0)
+        if projecting:
             self.selected_ = np.argsort(-self.scores_, kind="stable")
+        else:
+            self._keep_best(self.scores_.mean())
         return self
 
     def _learn(
@@ -111,18 +123,18 @@ class NCASelector(Selector):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The kept columns, or the projected rows."""
-        if self.mode == "weights":
+        if self.mode != "projection":
             return super().transform(X)
         return rescale(self._new_rows(X), self.offset_, self.scale_) @ self.components_.T
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         check_is_fitted(self)
         names = super().get_feature_names_out(input_features)
-        if self.mode == "weights":
+        if self.mode != "projection":
             return names
         return np.array([f"nca{i}" for i in range(len(self.components_))], dtype=object)
 
-    @available_if(lambda self: self.mode == "weights")
+    @available_if(lambda self: self.mode != "projection")
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """The kept columns in their old places, with zeros between."""
         return super().inverse_transform(X)
