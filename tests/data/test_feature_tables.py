@@ -88,3 +88,20 @@ def test_an_unreadable_cell_is_not_taken_for_a_missing_one(files, cell):
     files.write("a.csv", f"f,g,label\n1.5,2.5,a\n3.5,4.5,b\n5.5,{cell},a\n")
     with pytest.raises(KinemoteError, match=r"line 4: .* in column 'g' is not a number"):
         files.read()
+
+
+@pytest.mark.parametrize(
+    ("header", "labelled", "features"),
+    [
+        ("", True, 4),
+        ("a,b,c,d", False, 4),
+        ("timestamp,x_mean,y_mean,rms,label", True, 3),
+        ("start,end,mean,std,label", True, 2),
+    ],
+)
+def test_a_narrow_table(files, header, labelled, features):
+    values = np.random.default_rng(0).normal(size=(30, 4))
+    files.table("t.csv", header, values, *[["a", "b"] * 15] * labelled)
+    table = files.read("t.csv")
+    assert table.values == pytest.approx(values[:, -features:], abs=1e-5)
+    assert (table.labels is not None) == labelled

@@ -22,6 +22,8 @@ _WEARER_KEYS = ("subject", "user", "participant", "wearer", "person")
 
 
 def read_acquisition(source: Source, data: bytes, options: ReadOptions) -> Log:
+    if b'"kinemote-model"' in data[:200]:
+        raise NotMotion(f"{source.name} is a model, not data.")
     if b"payload" not in data or b"interval_ms" not in data:
         raise NotMotion(f"{source.name} is not an Edge Impulse recording. Export it as CSV.")
     cut = False

@@ -11,8 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kinemote.data.cells import CLOCK, MISSING, NUMBER, NameCoder, Names, numbers
+from kinemote.data.clocks import rises
 from kinemote.data.columns import Plan, plan_table
 from kinemote.data.dataset import FeatureTable
+from kinemote.data.headings import name_statistics
 from kinemote.data.names import Spellings, subject_key
 from kinemote.data.options import ReadOptions
 from kinemote.data.problems import counted, some
@@ -27,12 +29,16 @@ _ATTRIBUTE = re.compile(r"""@attribute\s+(?:"([^"]*)"|'([^']*)'|([^\s{]+))\s*(.*
 
 def holds_features(table: Table, options: ReadOptions) -> bool:
     """Tell a table of features from a recording whose columns have unknown names."""
-    if table.header is None and table.width <= _FEWEST_WITHOUT_LABELS:
-        return False
     plan = _plan(table, options)
-    if "label" not in plan.texts:
-        return not plan.times and table.width >= _FEWEST_WITHOUT_LABELS and bool(table.header)
-    return not plan.times or table.width > _MOST_BESIDE_TIME
+    if name_statistics(plan.headings):
+        return True
+    if plan.times:
+        return "label" in plan.texts and table.width > _MOST_BESIDE_TIME
+    ticks = rises(numbers(pd.Series(table.cells(0), dtype=object), table.decimal))
+    wide = table.width >= _FEWEST_WITHOUT_LABELS
+    if "label" in plan.texts:
+        return bool(table.header) or wide or (table.width > 2 and not ticks)
+    return bool(table.header) and (wide or (table.width in (4, 5, 7) and not ticks))
 
 
 def read_csv_features(table: Table, options: ReadOptions) -> FeatureTable:

@@ -45,9 +45,10 @@ TIME_UNITS = _spellings(
 """A file's numbers per second."""
 _OTHER_UNITS = {"ut", "gauss", "deg", "rad", "m", "mm", "cm", "hpa", "degc", "px"}
 
+_STATISTICS = "mean|avg|std|var|min|max|rms|median|energy|skew|kurt|peak|corr|fft|entropy|iqr|mad$"
 _SENSORS = {
-    "other": "mean|avg|std|var|min|max|rms|median|energy|skew|kurt|peak|corr|fft|entropy|iqr|mad$"
-    "|jerk|mag|compass|orient|euler|quat|angle|vector|bias|drift|offset|accurac|angularacc",
+    "other": _STATISTICS
+    + "|jerk|mag|compass|orient|euler|quat|angle|vector|bias|drift|offset|accurac|angularacc",
     "gyro": r"gyr|angular|angvel|angrate|rot(ation)?rate|omega|^(g|gy|w|rot|rotation)\d*(raw)?$",
     "linear": "(lin|linear|user|body|free|dynamic)acc|acc.*(linear|withoutg|nograv)|^(la|lin)$",
     "accel": r"acc|gforce|^(raw)?(a|ac|gf)\d*(raw)?$",
@@ -90,6 +91,12 @@ def squash(text: str) -> str:
 def is_unit(text: str) -> bool:
     unit = squash(text)
     return any(unit in units for units in (ACCEL_UNITS, GYRO_UNITS, TIME_UNITS, _OTHER_UNITS))
+
+
+def name_statistics(headings: list[Heading]) -> bool:
+    """Whether several columns are named as statistics of a window, such as `mean_x` or `rms`."""
+    stems = [heading.stem for heading in headings if heading.role in (None, "other")]
+    return sum(bool(re.search(_STATISTICS, stem)) for stem in stems) > 1
 
 
 def sensor_named(text: str) -> str | None:

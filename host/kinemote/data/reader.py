@@ -12,7 +12,15 @@ from kinemote.data.loading import Loaded, load_all
 from kinemote.data.names import Spellings
 from kinemote.data.options import ReadOptions
 from kinemote.data.path_names import drop_stray_labels, name_from_paths
-from kinemote.data.problems import BadFeatureTable, NotMotion, Unsettled, by_text, counted, some
+from kinemote.data.problems import (
+    BadFeatureTable,
+    NotMotion,
+    UnknownColumns,
+    Unsettled,
+    by_text,
+    counted,
+    some,
+)
 from kinemote.data.sensor_logger import apply_metadata
 from kinemote.data.sources import Source, file_source, find_sources
 from kinemote.data.spans import Mark, assign_marks, read_spans
@@ -201,6 +209,8 @@ def _is_spans_option(path: Path, source: Source, options: ReadOptions) -> bool:
 
 def _nothing_found(path: Path, loaded: Loaded, skipped: dict[str, str]) -> KinemoteError:
     unsettled = [error for error in loaded.failures.values() if isinstance(error, Unsettled)]
+    if unsettled and isinstance(unsettled[0], UnknownColumns):
+        return UnknownColumns(f"{unsettled[0]}. If it is a table of features: --columns label=NAME")
     if unsettled:
         return unsettled[0]
     if loaded.marks and not skipped:

@@ -9,7 +9,7 @@ import numpy as np
 
 from kinemote.data.cells import CLOCK, NUMBER, Names
 from kinemote.data.clocks import epoch_unit
-from kinemote.data.headings import TIME_UNITS, parse_heading
+from kinemote.data.headings import TIME_UNITS, name_statistics, parse_heading
 from kinemote.data.names import label_key, subject_key
 from kinemote.data.problems import counted, some
 from kinemote.data.tables import Table
@@ -40,6 +40,8 @@ def span_columns(table: Table) -> dict[str, int] | None:
     headings = [parse_heading(name) for name in table.header or []]
     roles = {h.role: column for column, h in reversed(list(enumerate(headings))) if h.role}
     if "label" not in roles or table.width > 12 or any(h.axis is not None for h in headings):
+        return None
+    if name_statistics(headings):
         return None
     if "start" in roles and roles.keys() & {"stop", "duration"}:
         return roles if any(table.holds(kind, roles["start"]) for kind in (NUMBER, CLOCK)) else None

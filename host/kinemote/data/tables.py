@@ -142,7 +142,8 @@ class Table:
             if not MISSING.fullmatch(str(cell).strip()):
                 raise KinemoteError(
                     f"{self.name}, line {self.first_line + row}: '{str(cell)[:40]}' in column "
-                    f"'{self.names[column]}' is not a number. Correct it, or leave the cell empty."
+                    f"'{self.names[column]}' is not a number of usable size. Correct it, or leave "
+                    "the cell empty."
                 )
 
     def _numbers(self, cells: pd.Series) -> NDArray[np.float64]:
