@@ -150,3 +150,26 @@ def test_a_stray_empty_line_in_a_file_with_no_time(files):
         "a.csv", files.text("ax,ay,az,gx,gy,gz", files.sample()[1]).replace("\n", "\n\n", 2)
     )
     files.check(files.one(rate=50))
+
+
+@pytest.mark.parametrize("end", ["\r\r\n", "\n\n", "\r\n\r\n"])
+def test_a_double_spaced_capture_keeps_its_takes(files, end):
+    take = files.text("", files.sample(seconds=1)[1])
+    files.write("a.csv", ("aX,aY,aZ,gX,gY,gZ\n" + (take + "\n") * 3).replace("\n", end))
+    data = files.read(rate=50)
+    assert [recording.seconds for recording in data.recordings] == [1, 1, 1]
+    assert "skipped" not in " ".join(data.notes)
+
+
+def test_a_word_before_every_line_is_no_label(files):
+    files.table("zig.txt", "", "IMU", files.sample()[1])
+    recording = files.one(rate=50)
+    files.check(recording)
+    assert recording.spans[0].label == "zig"
+
+
+def test_rows_that_a_spreadsheet_saved_as_one_cell(files):
+    lines = files.text(files.KINEMOTE, *files.sample()).split()
+    files.write("a.csv", "".join(f'"{line}"\n' for line in lines))
+    with pytest.raises(KinemoteError, match="line 2: each row is one quoted cell"):
+        files.read()

@@ -22,12 +22,18 @@ from kinemote.errors import KinemoteError
 _SHORTEST_TAKE = 10  # Empty lines closer together than this are spacing, not breaks.
 _WIDEST_UNNAMED = 9
 _WORD = re.compile(r"(?!(?:nan|inf|ovf)$)[^\W\d_][\w -]*", re.I)
+_JOINED = re.compile(r"(?:[-+\d.eE ]+[,;\t]){2}.*")
 _STATED_RATE = re.compile(r"(?:rate|freq\w*|odr|fs)\W{1,5}(\d{1,5}(?:\.\d+)?)\W{0,2}hz", re.I)
 
 
 def read_delimited(table: Table, options: ReadOptions, arrivals: pd.Series | None = None) -> Log:
     """`arrivals` holds the time at which a serial monitor received each line."""
     if not any(table.holds(NUMBER, column) for column in range(min(table.width, 200))):
+        if table.width == 1 and table.holds(_JOINED, 0):
+            raise KinemoteError(
+                f"{table.name}, line {table.first_line}: each row is one quoted cell. Remove the "
+                "quotation marks, or split the text into columns in the spreadsheet."
+            )
         raise NotMotion(f"{table.name} has no rows of numbers.")
     texts = _unnamed_texts(table)
     first = min({0, 1, 2} - set(texts.values()))
@@ -78,7 +84,7 @@ def _unnamed_texts(table: Table) -> dict[str, int]:
         return {}
     (label,) = words
     if label < table.width - 1 and not any(map(is_activity, table.cells(label))):
-        return {}
+        return {"prefix": 0} if label == 0 and len(set(table.cells(0))) == 1 else {}
     if label == 1 and len(set(table.cells(0))) < 3 and table.width in (5, 6, 8, 9):
         return {"subject": 0, "label": label}
     return {"label": label}
@@ -152,10 +158,11 @@ def _sort_rows(
 def _lines_of_text(table: Table, textual: NDArray[np.bool_]) -> list[int]:
     """The numbers of the marked lines that are not empty."""
     codes = np.frombuffer(table.data, np.uint8, offset=table.start)
-    end = 10 if b"\n" in table.data[: 2**20] else 13
     step = 2**24
-    ends = [np.flatnonzero(codes[at : at + step] == end) + at for at in range(0, len(codes), step)]
-    edges = np.concatenate([[0], *ends, [len(codes)]]) + table.start
+    pieces = ((at, codes[at : at + step]) for at in range(0, len(codes), step))
+    ends = np.concatenate([np.flatnonzero((p == 10) | (p == 13)) + at for at, p in pieces])
+    ends = ends[(codes[ends] == 10) | (codes.take(ends + 1, mode="clip") != 10)]
+    edges = np.concatenate([[0], ends, [len(codes)]]) + table.start
     rows = np.flatnonzero(textual[: len(edges) - 1])
     return [
         row + table.first_line
@@ -197,11 +204,12 @@ def _mostly_damaged(table: Table, rows: Rows, lines: NDArray[np.intp]) -> Kinemo
 
 def _split_takes(log: Log, textual: NDArray[np.bool_]) -> None:
     """With no clock to show a pause, an empty line or a message parts two takes."""
-    blocks = np.cumsum(textual)[~textual]
-    starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-    sizes = np.diff(starts, append=len(blocks))
+    lines = np.flatnonzero(~textual)
+    steps = np.diff(lines, prepend=-np.inf)
+    starts = np.flatnonzero(steps > np.median(steps))  # Some captures are double-spaced.
+    sizes = np.diff(starts, append=len(lines))
     breaks = starts[1:][(sizes[1:] > 2) & (sizes[:-1] > 2)]
     if len(breaks) and np.median(sizes) >= _SHORTEST_TAKE:
-        takes = np.searchsorted(breaks, np.arange(len(blocks)), "right")
+        takes = np.searchsorted(breaks, np.arange(len(lines)), "right")
         log.parts = takes if log.parts is None else takes * 2**32 + log.parts
         log.notes.append("split into takes at its empty lines and lines of text")

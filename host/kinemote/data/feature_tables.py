@@ -24,6 +24,7 @@ from kinemote.errors import KinemoteError
 _NOT_FEATURES = ("id", "time", "take", "subject", "label", "file", "start", "stop")
 _FEWEST_WITHOUT_LABELS = 8
 _MOST_BESIDE_TIME = 12
+_FEWEST_TICKS = 10  # Fewer values may rise by chance.
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:"([^"]*)"|'([^']*)'|([^\s{]+))\s*(.*)""", re.IGNORECASE)
 
 
@@ -34,7 +35,8 @@ def holds_features(table: Table, options: ReadOptions) -> bool:
         return True
     if plan.times:
         return "label" in plan.texts and table.width > _MOST_BESIDE_TIME
-    ticks = rises(numbers(pd.Series(table.cells(0), dtype=object), table.decimal))
+    first = numbers(pd.Series(table.cells(0), dtype=object), table.decimal)
+    ticks = len(first) >= _FEWEST_TICKS and rises(first)
     wide = table.width >= _FEWEST_WITHOUT_LABELS
     if "label" in plan.texts:
         return bool(table.header) or wide or (table.width > 2 and not ticks)
