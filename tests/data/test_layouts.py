@@ -318,3 +318,26 @@ def test_hapt(files, packed):
     assert first.spans == (("SITTING", 10, 50), ("WALKING", 50, 200))
     assert (first.subject, second.subject, second.spans) == ("1", "12", (("WALKING", 0, 20),))
     assert files.read("h", gyro=False).recordings[0].channels == 3
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("walkACC", "walkGYRO"),
+        ("walkAcc", "walkGyro"),
+        ("Accéléromètre", "Gyroscope"),
+        ("Acelerómetro", "Giroscopio"),
+        ("Beschleunigungssensor", "Gyroskop"),
+    ],
+)
+def test_files_of_one_take_pair_up_however_the_sensors_are_spelt(files, names):
+    time, motion = files.sample()
+    files.table(f"{names[0]}.csv", "t,x,y,z", time, motion[:, :3])
+    files.table(f"{names[1]}.csv", "t,x,y,z", time, motion[:, 3:])
+    files.check(files.one())
+
+
+def test_gyroscope_columns_that_name_no_axes_are_reported(files):
+    files.table("a.csv", "t,ax,ay,az,gyro_roll,gyro_pitch,gyro_yaw", *files.sample())
+    assert "gyro_roll, gyro_pitch, gyro_yaw" in files.notes()
+    files.check(files.one(columns="gx=gyro_roll,gy=gyro_pitch,gz=gyro_yaw"))

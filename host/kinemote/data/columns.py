@@ -15,7 +15,8 @@ from kinemote.sensor import AXES
 MOTION = ("accel", "linear", "gravity", "gyro")
 SENSOR_WORDS = re.compile(
     r"(?<![a-z])(?:(?:total|linear|lin|user|raw)[ _-]?)?"
-    r"(?:acc(?:el(?:eration|erometer)?)?|gyro?(?:scope)?|gravity|mag(?:netometer|netic|net)?"
+    r"(?:acc?[eé]l[eé]r[oóô]m[eè]t(?:er|re|ro)|acc(?:el(?:eration)?)?|beschleunigung(?:ssensor)?"
+    r"|gyro?|g[iy]ros[ck][oó]p(?:e|io)?|gravity|mag(?:netometer|netic|net)?"
     r"|orientation|compass|euler|quaternion)"
     r"(?:[ _-]?(?:uncalibrated|with(?:out)? g|rotation rate))?(?![a-z])",
     re.IGNORECASE,
@@ -84,6 +85,11 @@ def plan_columns(
         raise NotMotion(f"{file} holds only a gyroscope, which is not used.")
     if "gyro" in options.roles:
         plan.sensors.pop("gyro", None)
+    elif "gyro" not in plan.sensors and (left := [n for n in names if "gyr" in n.lower()]):
+        plan.notes.append(
+            f"not read as a gyroscope's x, y and z: {some(left)}. To use them: "
+            "--columns gx=NAME,gy=NAME,gz=NAME"
+        )
     return plan
 
 
@@ -95,13 +101,20 @@ def plan_table(file: str, names: list[str], options: ReadOptions) -> Plan:
     return plan
 
 
+def spaced_stem(stem: str) -> str:
+    """Part a sensor from the name before it, as in `walkGyro`."""
+    if SENSOR_WORDS.fullmatch(stem):
+        return stem
+    return re.sub(r"(?<=[a-z]{3})(?=A(?i:cc)|G(?i:yr|rav))", " ", stem)
+
+
 def _sensor_in_name(file: str, layout: Layout) -> str | None:
     path = PurePosixPath(file)
     if squash(path.stem) in layout.sensors:
         return layout.sensors[squash(path.stem)]
     if layout is SENSOR_LOGGER and path.stem.lower().startswith("watch"):
         return sensor_named(path.stem)
-    found = {sensor_named(word) for word in SENSOR_WORDS.findall(path.stem)}
+    found = {sensor_named(word) for word in SENSOR_WORDS.findall(spaced_stem(path.stem))}
     if not found and SENSOR_WORDS.fullmatch(path.parent.name):
         found = {sensor_named(path.parent.name)}
     return found.pop() if len(found) == 1 else None

@@ -49,7 +49,8 @@ _STATISTICS = "mean|avg|std|var|min|max|rms|median|energy|skew|kurt|peak|corr|ff
 _SENSORS = {
     "other": _STATISTICS
     + "|jerk|mag|compass|orient|euler|quat|angle|vector|bias|drift|offset|accurac|angularacc",
-    "gyro": r"gyr|angular|angvel|angrate|rot(ation)?rate|omega|^(g|gy|w|rot|rotation)\d*(raw)?$",
+    "gyro": r"gyr|girosc|angular|angvel|angrate|rot(ation)?rate|omega"
+    r"|^(g|gy|w|rot|rotation)\d*(raw)?$",
     "linear": "(lin|linear|user|body|free|dynamic)acc|acc.*(linear|withoutg|nograv)|^(la|lin)$",
     "accel": r"acc|gforce|^(raw)?(a|ac|gf)\d*(raw)?$",
     "gravity": "grav",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from kinemote.data.columns import SENSOR_WORDS
+from kinemote.data.columns import SENSOR_WORDS, spaced_stem
 from kinemote.data.headings import squash
 from kinemote.data.layouts import SENSOR_LOGGER, SENSOR_LOGGER_WATCH
 from kinemote.data.logs import Log, Stream
@@ -74,12 +74,7 @@ def _place(log: Log) -> tuple[str, ...]:
     stem = "" if _PHONE_FILES.fullmatch(squash(stem)) and log.layout.name != "table" else stem
     folders = [re.sub(r"(?i)\.zip$", "", folder) for folder in path.parent.parts]
     folders = [folder for folder in folders if not SENSOR_WORDS.fullmatch(folder)]
-    stem = (
-        re.sub(r"(?<=[a-z]{3})(?=Acc|Gyr|Grav)", " ", stem)
-        if not SENSOR_WORDS.fullmatch(stem)
-        else ""
-    )
-    stem = SENSOR_WORDS.sub("", stem).strip(" _-.")
+    stem = SENSOR_WORDS.sub("", spaced_stem(stem)).strip(" _-.")
     return (*folders, stem) if stem else tuple(folders)
 
 
