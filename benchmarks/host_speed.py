@@ -144,7 +144,7 @@ def cfs(split: Split, weka: Weka) -> bool:
 
 
 def adaboost(split: Split, weka: Weka) -> bool:
-    """On the features that CFS keeps, since Weka takes ten times as long on all of them."""
+    """Timed only, as the trees differ. CFS's features spare Weka nine tenths of its time."""
     split = split.columns(CFSSelector().fit(split.X, split.y).get_support())
     theirs, rival_seconds = _weka_boosting(split, weka)
     for name, model in (
@@ -153,7 +153,24 @@ def adaboost(split: Split, weka: Weka) -> bool:
     ):
         ours, seconds = timed(partial(split.score, model))
         show(name, "Weka, over J48", seconds, rival_seconds, pair(ours, theirs))
-    return ours > theirs - 0.01
+    return True
+
+
+def votes(split: Split, weka: Weka) -> bool:
+    """Boosting itself, over the one tree that both grow alike: an entropy stump on two classes."""
+    two_classes = np.isin(split.y, np.argsort(np.bincount(split.y))[-3:-1])
+    X, y = split.X[two_classes], split.y[two_classes]
+    model = AdaBoostM1Classifier(10, max_leaf_nodes=2, splitter="best")
+    ours, seconds = timed(lambda: model.fit(X, y).estimator_weights_)
+    files = "-t train.arff -T test.arff -v"
+    output, rival_seconds = weka.run(
+        Split(X, y, X, y),
+        f"weka.classifiers.meta.AdaBoostM1 {files} -I 10 -W weka.classifiers.trees.DecisionStump",
+        f"weka.classifiers.rules.ZeroR {files}",
+    )
+    gap = np.abs(ours - np.array(re.findall(r"Weight: (\S+)", output), float)).max()
+    show("AdaBoost.M1, 10 stumps", "Weka", seconds, rival_seconds, f"votes within {gap:.3f}")
+    return gap < 0.01  # Weka prints two decimals
 
 
 def _weka_boosting(split: Split, weka: Weka) -> tuple[float, float]:
@@ -223,7 +240,7 @@ def rkelm(split: Split, weka: Weka) -> bool:
     return True
 
 
-COMPARISONS = {f.__name__: f for f in (relieff, cfs, adaboost, scn, rkelm, skrebate)}
+COMPARISONS = {f.__name__: f for f in (relieff, cfs, adaboost, votes, scn, rkelm, skrebate)}
 
 
 def main() -> None:

@@ -87,7 +87,7 @@ def uci_har_rows(seed: int) -> Iterator[Row]:
     def tuned(kind: type, **settings: Any) -> QPSOSearchCV:
         return seeded(QPSOSearchCV, seeded(kind, **settings))
 
-    yield Row("Linear SVM (scikit-learn)", [seeded(LinearSVC)], "96.4")
+    yield Row("Linear SVM (scikit-learn)", [seeded(LinearSVC)])
     yield Row("ELM, 1,000 nodes", [seeded(ELMClassifier)])
     yield Row("KELM", [seeded(RKELMClassifier, centres="all")])
     yield Row("RKELM, random centres", [seeded(RKELMClassifier, centres="random")])
