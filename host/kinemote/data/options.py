@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from kinemote.data import limits
@@ -51,7 +50,7 @@ class ReadOptions:
     def reads_gyro(self) -> bool:
         return self.gyro and "gyro" not in self.roles
 
-    @cached_property
+    @property
     def roles(self) -> dict[str, str]:
         """`columns` as a column for each role. A bare list names the axes, after any time."""
         entries = [entry.strip() for entry in (self.columns or "").split(",") if entry.strip()]
