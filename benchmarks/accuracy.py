@@ -130,7 +130,7 @@ class Benchmark:
 
     def plain(self) -> Iterator[str]:
         """The default without its tilt, bias, gain and clock errors in training."""
-        with patch("kinemote.training.preparation.Wear", partial(Wear, 0, 0, 0, 0)):
+        with patch("kinemote.training.preparation.Wear", partial(Wear, 0, 0, 0, 0, 1)):
             model = self._hapt.train(classes=SIX)
         yield f"HAPT, not trained against errors: {headline(model)}"
         yield self._loss(model)

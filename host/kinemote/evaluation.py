@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from kinemote.data import Dataset, FeatureTable, ReadOptions, label_key
 from kinemote.errors import KinemoteError
 from kinemote.inputs import Data, Names, natural, quoted, subset, wearers, worn_by
 from kinemote.metrics import Confusion
-from kinemote.model import Model
+from kinemote.model import Model, as_model
 from kinemote.prediction import Replay, open_for, replay
 from kinemote.progress import Progress, silent
 from kinemote.wear import Wear
@@ -79,15 +80,16 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model,
+    model: Model | str | Path,
     data: Data,
     *,
     subjects: Names | None = None,
-    reading: ReadOptions | None = None,
     progress: Progress = silent,
+    **reading: Any,
 ) -> Evaluation:
     """Score the model on the labelled parts of `data`, or on those of some `subjects`."""
-    found = open_for(model, data, reading, progress)
+    model = as_model(model)
+    found = open_for(model, data, ReadOptions(**reading), progress)
     if subjects is not None:
         found = subset(found, worn_by(found, subjects))
     elif isinstance(found, FeatureTable) and found.is_test is not None and found.is_test.any():

@@ -3,16 +3,26 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from kinemote.data import Dataset, FeatureTable, ReadOptions, limits, read, resample, subject_key
+from kinemote.data import (
+    Dataset,
+    FeatureTable,
+    ReadOptions,
+    limits,
+    read,
+    read_recordings,
+    resample,
+    subject_key,
+)
 from kinemote.errors import KinemoteError
 from kinemote.progress import Progress
 from kinemote.recording import Recording
 
-Data = str | Path | Dataset | FeatureTable | Sequence[Recording]
+Data = str | Path | Dataset | FeatureTable | Recording | Sequence[Recording | str | Path]
 Names = str | Iterable[str | int]
 """A list, or one string with commas between the names."""
 
@@ -22,15 +32,37 @@ def opened(data: Data, options: ReadOptions, progress: Progress) -> Dataset | Fe
         return read(data, options, progress)
     if isinstance(data, FeatureTable):
         return data
-    dataset = data if isinstance(data, Dataset) else Dataset(list(data))
-    if not dataset.recordings:
+    if isinstance(data, Recording):
+        data = [data]
+    if not isinstance(data, Dataset):
+        parts = [
+            Dataset([part]) if isinstance(part, Recording) else read_recordings(part, options)
+            for part in data
+        ]
+        data = Dataset(
+            [r for p in parts for r in p.recordings], [n for p in parts for n in p.notes]
+        )
+    if not data.recordings:
         raise KinemoteError("There are no recordings. Give a file, a folder, a zip or recordings.")
-    for recording in dataset.recordings:
-        if not np.isfinite(recording.signal).all():
-            raise KinemoteError(
-                f"{recording.source} holds NaN or infinite samples. Split the recording there."
-            )
-    return dataset
+    for recording in data.recordings:
+        _check(recording)
+    return data
+
+
+def _check(recording: Recording) -> None:
+    """A program may have made it, and not the readers."""
+    signal = recording.signal
+    edges = [0, *(edge for span in recording.spans for edge in span[1:]), len(signal)]
+    faults = {
+        "its signal must be floating-point, with 3 or 6 columns": (
+            signal.shape[1:] not in ((3,), (6,)) or signal.dtype.kind != "f"
+        ),
+        "it holds NaN or infinite samples, and must be split there": not np.isfinite(signal).all(),
+        "its rate must be positive": not recording.rate_hz > 0,
+        "its spans must be in order, apart and inside the signal": edges != sorted(edges),
+    }
+    for fault in compress(faults, faults.values()):
+        raise KinemoteError(f"Cannot use {recording.source}: {fault}.")
 
 
 def at_rate(recordings: Sequence[Recording], rate_hz: int) -> list[Recording]:

@@ -182,3 +182,7 @@ class Model:
 def load(path: str | Path) -> Model:
     """Read a model file. Nothing in it is executed, and its program is proved safe again."""
     return Model(**model_file.read(Path(path)))
+
+
+def as_model(model: Model | str | Path) -> Model:
+    return model if isinstance(model, Model) else load(model)

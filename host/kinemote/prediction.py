@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from kinemote.columns import TableSpec
 from kinemote.data import Dataset, FeatureTable, ReadOptions
 from kinemote.errors import KinemoteError
 from kinemote.inputs import Data, at_rate, opened, quoted
-from kinemote.model import UNKNOWN, Model
+from kinemote.model import UNKNOWN, Model, as_model
 from kinemote.progress import Progress, silent
 from kinemote.recording import Recording
 from kinemote.windows import Windows
@@ -81,15 +82,16 @@ def replay(model: Model, recordings: Sequence[Recording]) -> Replay:
 
 
 def predict(
-    model: Model,
+    model: Model | str | Path,
     data: Data,
     *,
     raw: bool = False,
-    reading: ReadOptions | None = None,
     progress: Progress = silent,
+    **reading: Any,
 ) -> list[Prediction]:
     """One prediction per window. `raw` gives each one's best class: no smoothing, no `unknown`."""
-    found = open_for(model, data, reading, progress)
+    model = as_model(model)
+    found = open_for(model, data, ReadOptions(**reading), progress)
     if isinstance(found, FeatureTable):
         return list(_table_predictions(model, found))
     played, names, rate = (

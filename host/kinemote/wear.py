@@ -9,6 +9,8 @@ from scipy.spatial.transform import Rotation
 from kinemote.sensor import SensorSpec
 from kinemote.windows import Windows
 
+STILL_G = 0.04
+
 
 @dataclass(frozen=True)
 class Wear:
@@ -18,6 +20,8 @@ class Wear:
     bias_dps: float = 6.0
     gain: float = 0.04
     clock: float = 0.06
+    noise: float = 3.0
+    """The factor by which another sensor may be quieter or noisier. It shows in still windows."""
     any_orientation: bool = False
 
     def apply(
@@ -40,6 +44,13 @@ class Wear:
         before = np.floor(steps).astype(np.int64)
         signal = windows.samples(before).astype(np.float32)
         signal += (windows.samples(before + 1) - signal) * (steps - before).astype("f4")[..., None]
+
+        # Half of the still windows keep their level, which also tells one posture from another.
+        still = signal[..., :3].var(axis=1).sum(axis=1) < (STILL_G * sensor.accel_lsb_per_g) ** 2
+        still &= rng.random(count) < 0.5
+        levels = (self.noise ** errors(1, 1, sensor.channels // 3)).repeat(3, axis=2)[still]
+        mean = signal[still].mean(axis=1, keepdims=True)
+        signal[still] = (signal[still] - mean) * levels + mean
 
         turns = self._rotations(count, rng)
         mixing = np.zeros((count, sensor.channels, sensor.channels), np.float32)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from math import ceil
 from statistics import median
 from typing import Self
 
@@ -19,25 +20,21 @@ from kinemote.sensor import SensorSpec
 BRIEF_WINDOWS = 2
 """A class is brief if its typical span is shorter than this many windows: a gesture, say."""
 
-SHORTEST_SHARE = 4
-"""A brief class's span counts down to one part in this many of a window."""
-
 _CUT = np.dtype([(name, int) for name in ("code", "span", "recording", "start", "low", "high")])
 _COVERED = 0.75  # of a brief span, for a window to show it
 
 
-def typical_spans(recordings: Sequence[Recording]) -> dict[str, float]:
-    """The median length of each label's spans, in samples."""
+def shortest_spans(recordings: Sequence[Recording], window: int) -> dict[str, int]:
+    """For each label, the fewest samples that give a window: all of one, unless it is brief."""
     lengths = defaultdict(list)
     for recording in recordings:
         for label, start, stop in recording.spans:
             lengths[label].append(stop - start)
-    return {label: median(found) for label, found in lengths.items()}
-
-
-def brief_labels(recordings: Sequence[Recording], window: int) -> set[str]:
-    typical = typical_spans(recordings)
-    return {label for label, length in typical.items() if length < BRIEF_WINDOWS * window}
+    return {
+        label: window if typical >= BRIEF_WINDOWS * window else ceil(min(window / 4, typical / 2))
+        for label, found in lengths.items()
+        for typical in [median(found)]
+    }
 
 
 def class_codes(labels: Sequence[str]) -> defaultdict[str, int]:
@@ -62,16 +59,16 @@ class Windows:
         cls, recordings: Sequence[Recording], sensor: SensorSpec, labels: Sequence[str]
     ) -> Self:
         """Windows that take in no gap and no other label. Recordings are at the sensor's rate."""
-        brief, codes = brief_labels(recordings, sensor.window), class_codes(labels)
+        shortest, codes = shortest_spans(recordings, sensor.window), class_codes(labels)
         cuts, offset, spans = [], 0, count()
         for number, recording in enumerate(recordings):
             for span, low, high in _with_room(recording):
-                if span.label not in brief:
+                if shortest[span.label] == sensor.window:
                     low, high = span.start, span.stop
                 owner = codes[label_key(span.label)], next(spans), number
                 cuts += [
                     (*owner, offset + start, offset + low, offset + high)
-                    for start in _starts(span, sensor, span.label in brief)
+                    for start in _starts(span, sensor, shortest[span.label])
                 ]
             offset += len(recording.signal)
         return cls(sensor.window, _joined(recordings, sensor), np.array(cuts, _CUT))
@@ -85,7 +82,7 @@ class Windows:
         shortest: int,
     ) -> Self:
         """Every window, a hop apart, as a board would meet them. Those inside a span are its."""
-        brief, codes = brief_labels(recordings, sensor.window), class_codes(labels)
+        least, codes = shortest_spans(recordings, sensor.window), class_codes(labels)
         parts, offset, spans = [], 0, count()
         for number, recording in enumerate(recordings):
             length = len(recording.signal)
@@ -96,7 +93,7 @@ class Windows:
             cuts["start"] = offset + starts
             for label, start, stop in recording.spans:
                 needed = sensor.window
-                if label in brief:
+                if least[label] < sensor.window:
                     needed = round(_COVERED * min(needed, stop - start))
                 first, last = start + needed - sensor.window, stop - needed
                 inside = cuts[starts.searchsorted(first) : starts.searchsorted(last, "right")]
@@ -157,9 +154,8 @@ def _with_room(recording: Recording) -> Iterator[tuple[Span, int, int]]:
     return zip(spans, lows, highs, strict=False)
 
 
-def _starts(span: Span, sensor: SensorSpec, brief: bool) -> range:
-    spare = span.stop - span.start - sensor.window
-    if brief and spare < 0 and (span.stop - span.start) * SHORTEST_SHARE >= sensor.window:
-        return range(span.start + spare // 2, span.start + spare // 2 + 1)
-    first = span.start + (spare % sensor.hop // 2 if brief else 0)
-    return range(first, span.start + spare + 1, sensor.hop)
+def _starts(span: Span, sensor: SensorSpec, shortest: int) -> np.ndarray:
+    length = span.stop - span.start
+    centred = shortest < sensor.window < length
+    first = span.start + centred * ((length - sensor.window) % sensor.hop // 2)
+    return first + window_starts(length, sensor, shortest)

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,6 +9,7 @@ from html.parser import HTMLParser
 import synthetic
 
 import kinemote
+from kinemote.report import report_path, write_report
 
 AWKWARD = ('=sum("a")', "<script>é</script>", "[bold]走\x1b[2J")
 
@@ -67,13 +69,21 @@ def test_predict_prints_what_the_board_decides(run, model, model_path, stranger)
     assert [float(row[4]) for row in rows] == (percents / 100).tolist()
 
 
+def test_the_api_takes_paths_lists_and_reading_options(model, model_path, stranger):
+    (recording,) = kinemote.read(stranger).recordings
+    once = kinemote.predict(model, recording)
+    assert kinemote.predict(model_path, [stranger, recording]) == 2 * once
+    slow = kinemote.predict(model, stranger, columns="time=none", rate=25)
+    assert slow[-1].end_s > 1.9 * once[-1].end_s
+
+
 def test_data_that_the_model_cannot_take(run, model_path, tmp_path):
     whole = synthetic.session()
     cases = {
         "no gyroscope": synthetic.session(channels=3),
         "no labels": replace(whole, spans=()),
         "None of the data's labels": synthetic.session(labels=("a", "b")),
-        "as long as its window": synthetic.session(seconds=0.1),
+        "longer recording": synthetic.session(seconds=0.1),
     }
     for message, recording in cases.items():
         path = synthetic.write_csv(tmp_path / "take.csv", recording)
@@ -86,9 +96,24 @@ def test_train_loses_no_file(run, tmp_path):
     before = path.read_bytes()
     (tmp_path / "old").write_text("precious")
     assert "part of the data" in run("train", path, "-o", path, fails=True)[1]
+    assert "part of the data" in run("train", tmp_path / "other", "-o", path, fails=True)[1]
+    assert "Cannot write" in run("train", path, "-o", path / "m", fails=True)[1]
     assert "is a folder" in run("train", path, "-o", tmp_path, fails=True)[1]
     assert "one class" in run("train", path, "-o", tmp_path / "old", fails=True)[1]
     assert (path.read_bytes(), (tmp_path / "old").read_text()) == (before, "precious")
+
+
+def test_a_report_replaces_only_a_report(model, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    write_report(model, first := report_path(tmp_path / "index.json"))
+    assert first == report_path(tmp_path / "index.json") == tmp_path / "index.report-1.html"
+
+
+def test_labels_that_the_terminal_cannot_show(model, stranger, tmp_path):
+    replace(model, labels=("休", "walk", "wave")).save(tmp_path / "m")
+    command = [sys.executable, "-m", "kinemote", "predict", tmp_path / "m", stranger]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb",\u4f11," in printed
 
 
 def test_demo(run, tmp_path):

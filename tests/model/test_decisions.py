@@ -41,6 +41,13 @@ def test_another_day_on_another_chip(model):
     assert stream.accuracy >= 0.95
 
 
+@pytest.mark.parametrize("level", [0.5, 2])
+def test_rest_is_still_rest_on_a_quieter_or_noisier_sensor(model, level):
+    signal = synthetic.motion(0, 20, subject="z")
+    signal = (signal - signal.mean(0)) * level + signal.mean(0)
+    assert {p.label for p in kinemote.predict(model, [Recording("", 50, signal)])} == {"rest"}
+
+
 def noisy(seed):
     """Scores for long spans of classes 0 and 1, with one-window gestures of class 2 between."""
     runs = [(0, 20), (2, 1), (1, 20), (2, 1)] * 60

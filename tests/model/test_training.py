@@ -55,6 +55,12 @@ def test_one_sitting_with_a_constant_channel_at_25_hz():
     assert later.accuracy >= 0.95 and later.streaming.unknown <= 0.05
 
 
+def test_ten_seconds_of_each_class_are_enough():
+    model = kinemote.train([synthetic.session(seconds=10)])
+    assert model.sensor.window == 100
+    assert kinemote.evaluate(model, [synthetic.session(take=1)]).accuracy >= 0.95
+
+
 def take(number, label, seed):
     signal = synthetic.motion(number, 0.8 + 0.1 * (seed % 5), 119, take=seed)
     return Recording(f"{label}{seed}", 119, signal, (Span(label, 0, len(signal)),))
@@ -139,10 +145,12 @@ def with_nan():
     [
         (synthetic.sessions("ab", labels=["rest"]), {}, "only one class"),
         ([replace(synthetic.session(), spans=())], {}, "no labels"),
-        ([synthetic.session(seconds=4)], {}, "too little of"),
+        ([synthetic.session(seconds=3)], {}, "too little of"),
         ([synthetic.session(seconds=1)], {"window": 10}, "too little of"),
         ([synthetic.session(labels=list(map(str, range(300))), seconds=0.2)], {}, "limit is 250"),
         ([replace(synthetic.session(), rate_hz=1)] * 200, {"model_rate": 200}, "past the limit"),
+        (Recording("", 50, np.zeros((9, 4))), {}, "3 or 6 columns"),
+        (Recording("", 50, np.zeros((9, 3)), (Span("a", 0, 10),)), {}, "inside the signal"),
         (with_nan(), {}, "NaN"),
         ([], {}, "no recordings"),
         (synthetic.sessions("ab"), {"test_subjects": "q"}, "no subject 'q'"),

@@ -48,7 +48,9 @@ def test_windows_advance_by_half():
 def test_altered_copies_stay_inside_their_span():
     recording = numbered((Span("a", 0, 100), Span("b", 100, 200)), 200)
     windows = Windows.labelled([recording], SENSOR, ["a", "b"])
-    copies = Wear(0, 0, 0, clock=0.1).apply(windows, SENSOR, np.random.default_rng(0))[..., 0]
+    copies = Wear(0, 0, 0, clock=0.1, noise=1).apply(windows, SENSOR, np.random.default_rng(0))[
+        ..., 0
+    ]
     assert not np.array_equal(copies, windows.samples()[..., 0])
     assert (copies // 100 == windows.codes[:, None]).all()
 
@@ -72,6 +74,19 @@ def test_one_wearers_files_are_kept_whole():
     _, found = split([numbered(BOTH, 400, source=name) for name in "ppqq"])
     assert found.kind == "recordings"
     assert found.parts[0] == found.parts[1] != found.parts[2] == found.parts[3]
+
+
+def test_every_class_is_in_every_part_of_one_wearers_files():
+    labels = list("abcdefg")
+    recordings = [numbered((Span(s, 0, 99),), 99, source=f"{i}") for i, s in enumerate(2 * labels)]
+    _, found = split_recordings(recordings, labels, 16, np.random.default_rng(0))
+    assert found.kind == "recordings" and (found.parts[:7] != found.parts[7:]).all()
+    assert len(found.usable) == 2
+
+
+def test_takes_far_shorter_than_a_window_count():
+    taps = [numbered((Span("a", 0, 3),), 3)] * 4
+    assert Windows.labelled(taps, SENSOR, ["a"]).samples().shape == (4, 16, 3)
 
 
 def test_wearers_who_share_no_class_are_not_held_out():
@@ -108,7 +123,7 @@ def test_stretches_are_separated_and_each_part_has_every_class():
 )
 def test_the_default_rate_and_window_suit_the_takes(seconds, rate, expected):
     take = synthetic.session(labels=["a"], seconds=seconds, rate_hz=rate)
-    sensor = choose_sensor([take], ["a"], 6, None, None)
+    sensor = choose_sensor([take] * 3, ["a"], 6, None, None)
     assert (sensor.rate_hz, sensor.window) == expected
 
 

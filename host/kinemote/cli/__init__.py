@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` loads no numerical library.
 """
 
+import io
 import sys
 
 import typer
@@ -23,8 +24,10 @@ for group in (model_commands, data_commands, board_commands):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="kinemote")
-    except KinemoteError as error:
+    except (KinemoteError, OSError) as error:
         lines = str(error).split("\n")
         sys.exit("Error: " + "\n".join(map(printable, lines)))

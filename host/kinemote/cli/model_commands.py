@@ -1,7 +1,9 @@
 """Commands that make and use a model."""
 
 import csv
+import os
 import sys
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,7 +59,7 @@ def train(
     with progress_bars() as progress:
         model = kinemote.train(
             data,
-            reading=kinemote.ReadOptions(rate, accel_unit, gyro_unit, columns, spans),
+            **asdict(kinemote.ReadOptions(rate, accel_unit, gyro_unit, columns, spans)),
             progress=progress,
             board=board,
             classifier=classifier,
@@ -95,19 +97,15 @@ def _check_output(output: Path, data: Path) -> None:
     """Refuse before the work, and never replace a recording."""
     from kinemote.model_file import is_model
 
-    try:
-        if output.is_dir():
-            raise KinemoteError(f"{output} is a folder. Give -o the name of a file.")
-        if (
-            output.exists()
-            and output.resolve().is_relative_to(data.resolve())
-            and not is_model(output)
-        ):
-            raise KinemoteError(f"{output} is part of the data. Give -o another name.")
-    except OSError as error:
-        raise KinemoteError(
-            f"Cannot write {output}: {error.strerror}. Choose another path."
-        ) from error
+    folder = next(parent for parent in (*output.absolute().parents, output) if parent.exists())
+    if output.is_dir():
+        raise KinemoteError(f"{output} is a folder. Give -o the name of a file.")
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise KinemoteError(f"Cannot write {output} inside {folder}. Choose another path.")
+    if output.is_file() and output.stat().st_size and not is_model(output):
+        inside = output.resolve().is_relative_to(data.resolve())
+        if inside or output.suffix.lower() in (".csv", ".tsv", ".npy", ".zip", ".arff", ".cbor"):
+            raise KinemoteError(f"{output} looks like part of the data. Give -o another name.")
 
 
 @app.command()
@@ -128,7 +126,7 @@ def evaluate(
     reading = kinemote.ReadOptions(rate, accel_unit, gyro_unit, columns, spans)
     with progress_bars() as progress:
         evaluation = kinemote.evaluate(
-            kinemote.load(model), data, subjects=subjects, reading=reading, progress=progress
+            model, data, subjects=subjects, progress=progress, **asdict(reading)
         )
     for line in evaluation.notes:
         note(line)
@@ -187,8 +185,6 @@ def demo(
     json: Json = False,
 ) -> None:
     """Train on the shipped smartwatch data, build for a Pico, and run the firmware."""
-    from dataclasses import replace
-
     import kinemote
     from kinemote.board.build import build
     from kinemote.demo import EXERCISES, TEST_SUBJECTS, watch_recordings, write_recordings

@@ -1,5 +1,6 @@
 """The training report: one HTML file that needs nothing else."""
 
+from itertools import chain, count
 from pathlib import Path
 
 import jinja2
@@ -25,9 +26,17 @@ _JINJA.globals.update(Axis=Axis, colour=colour, zip=zip, UNKNOWN=UNKNOWN, SAFE_H
 
 
 def report_path(model_path: Path) -> Path:
-    """Beside the model, and never the model itself."""
-    name = model_path.name if model_path.suffix.lower() == ".html" else model_path.stem
-    return model_path.with_name(f"{name}.html")
+    """Beside the model, in place of no file but an earlier report."""
+    endings = chain([".html"], (f".report-{number}.html" for number in count(1)))
+    paths = (model_path.with_name(model_path.stem + ending) for ending in endings)
+    return next(p for p in paths if p != model_path and (not p.exists() or _is_report(p)))
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"<title>Kinemote report" in file.read(400)
 
 
 def write_report(model: Model, path: str | Path) -> None:

@@ -20,6 +20,9 @@ from kinemote_codegen.program import run
 NOVELTY_BYTES = 1000
 """The room for each class's mean and spread of the first features."""
 
+OUTSKIRTS = 8
+"""The novelty, per feature, within which lie 99% of each class's training windows."""
+
 PENALTIES = (0.75, 0.6, 0.9, 0.45, 1.05, 0.3)
 """What a change of activity may cost, in sure windows. Among equals the earlier is taken."""
 
@@ -74,7 +77,7 @@ def novelty(features: Layer, scores: Value, codes: np.ndarray) -> Value:
     variances = 0.9 * variances + 0.1 * variances.mean(0) + 1
     for own, mean, variance in zip(members, means, variances, strict=True):
         outskirts = np.quantile((own - mean) ** 2 @ (1 / variance), 0.99)
-        variance *= max(outskirts, count) / (8 * count)
+        variance *= max(outskirts, count) / (OUTSKIRTS * count)
     gains = np.rint(256 / np.sqrt(variances)).clip(1, 255).astype(int)
     vector, best = features.op.all.part(0, count), Best(scores)[Best.INDEX]
     return RowDistance(vector, best, np.rint(means).astype(int), gains).all

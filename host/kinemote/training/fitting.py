@@ -11,7 +11,7 @@ from kinemote.model import Model
 from kinemote.program import run_windows
 from kinemote.progress import Progress
 from kinemote.training.budget import Budget, Cost
-from kinemote.training.decisions import HeldOut, Scorer, Tuning, assemble, tune
+from kinemote.training.decisions import OUTSKIRTS, HeldOut, Scorer, Tuning, assemble, tune
 from kinemote.training.examples import Examples
 from kinemote.training.learner import FINAL, SEARCHING, Effort, Fit, Learner
 from kinemote.training.material import Material, Signals
@@ -150,5 +150,6 @@ def _tuned(
     both = np.hstack(results)
     held = HeldOut(both[:-1], both[-1], np.concatenate(truths), np.concatenate(spans))
     usual, rare = np.quantile(held.novelty[held.truth >= 0], [0.9, FAMILIAR_SHARE])
-    threshold = max(16, round(min(LOOSEST * usual, rare if strangers else math.inf)))
+    threshold = round(min(LOOSEST * usual, rare if strangers else math.inf))
+    threshold = max(threshold, OUTSKIRTS * scorers[0].novelty.op.count)
     return tune(scorers[0], held, material.steady, threshold)

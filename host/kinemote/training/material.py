@@ -19,7 +19,7 @@ from kinemote.training.examples import Examples, window_examples
 from kinemote.training.sensing import gravity_directions
 from kinemote.training.splits import Split, deal, split_recordings, too_little
 from kinemote.wear import Wear
-from kinemote.windows import SHORTEST_SHARE, Windows, brief_labels
+from kinemote.windows import Windows, shortest_spans
 from kinemote_codegen.ops import Samples
 
 MAX_REPLAY = 8000
@@ -47,12 +47,16 @@ class Signals:
     @property
     def steady(self) -> np.ndarray:
         """Which classes last long enough to be smoothed."""
-        brief = brief_labels(self.data.recordings, self.spec.window)
-        return np.array([label not in brief for label in self.labels])
+        return self._shortest == self.spec.window
 
     @property
     def shortest(self) -> int:
-        return self.spec.window if self.steady.all() else -(-self.spec.window // SHORTEST_SHARE)
+        return int(self._shortest.min())
+
+    @property
+    def _shortest(self) -> np.ndarray:
+        found = shortest_spans(self.data.recordings, self.spec.window)
+        return np.array([found.get(label, self.spec.window) for label in self.labels])
 
     def __getitem__(self, keep: np.ndarray) -> Self:
         return replace(self, data=subset(self.data, keep))  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 """Training from end to end: hold out, design, fit, score, and fit again on everything."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -33,17 +33,16 @@ _HELD_OUT = {
 }
 
 
-def train(
-    data: Data, *, reading: ReadOptions | None = None, progress: Progress = silent, **options: Any
-) -> Model:
+def train(data: Data, *, progress: Progress = silent, **options: Any) -> Model:
     """Train a model. `options` are those of `kinemote train`, such as `max_ms=1.2`.
 
     The model's `summary` holds its scores on data that took no part in training.
     """
+    reading = {f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
     asked = TrainOptions(**options)
     board = as_board(asked.board)
     asked = replace(asked, board=board)
-    material, test = prepare(opened(data, reading or ReadOptions(), progress), asked, board)
+    material, test = prepare(opened(data, ReadOptions(**reading), progress), asked, board)
     # Candidates run side by side, and sums must not depend on the number of cores.
     with threadpool_limits(1):
         try:
@@ -105,7 +104,7 @@ def _method(test: Material, kind: Kind, given: bool) -> str:
     sentences = [f"Scored on {held}, which took no part in selection, tuning or fitting."]
     if kind != "wearers" and isinstance(test, Signals):
         sentences.append(
-            "No wearer could be held out, so they were tilted and varied, as on another day."
+            "No wearer could be held out, so their windows were altered, as on another day."
         )
     if not given:
         sentences.append("The saved model was then fitted to all the data.")

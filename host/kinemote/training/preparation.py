@@ -53,6 +53,10 @@ def prepare(
     test = None if test is None else test[used]
     own = [r for i, r in enumerate(data.recordings) if test is None or not test[i]]
     channels = _channels(data, board)
+    known = {span.label for recording in own for span in recording.spans}
+    tested = {span.label for r in data.recordings for span in r.spans} - known
+    if tested and options.classes is None:
+        data.notes.append(f"Only test subjects did {quoted(sorted(tested))}, so it was not learnt.")
     sensor = choose_sensor(own, labels, channels, options.window, options.model_rate)
     data = replace(data, recordings=at_rate(data.recordings, sensor.rate_hz))
     signals = Signals(data, labels, sensor, Wear(any_orientation=options.any_orientation))
@@ -66,10 +70,10 @@ def _classes(data: Dataset | FeatureTable, options: TrainOptions) -> tuple[str, 
         found = [] if data.labels is None else data.labels.tolist()
     spellings = {label_key(label): label for label in reversed(dict.fromkeys(found)) if label}
     if not spellings:
-        raise KinemoteError(
-            "The data has no labels. Add a label column, put each activity's files in a folder "
-            "named after it, or give --spans."
-        )
+        remedy = "Add a label column, or name one with --columns label=NAME."
+        if isinstance(data, Dataset):
+            remedy += " Or put each activity's files in a folder named after it, or give --spans."
+        raise KinemoteError(f"The data has no labels. {remedy}")
     keys = sorted(spellings, key=natural)
     if options.classes is not None:
         asked = dict.fromkeys(listed(options.classes))

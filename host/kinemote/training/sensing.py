@@ -15,6 +15,9 @@ from kinemote.windows import Windows
 
 DEFAULT_RATE_HZ = 50
 DEFAULT_WINDOW_S = 2.56
+SCARCE_WINDOW_S = 1.0
+"""The shortest that the default window becomes for want of data."""
+
 HEADROOM = 1.1
 CLIPPED_SHARE = 1e-3
 """A range is wide enough if at most this share of any recording's values exceed it."""
@@ -53,15 +56,23 @@ def choose_sensor(
 def _default_window(recordings: Sequence[Recording], labels: Sequence[str], rate: int) -> int:
     """The default length or, if some classes come in shorter takes, the longest of those."""
     takes: defaultdict[str, list[float]] = defaultdict(list)
+    totals: defaultdict[str, float] = defaultdict(float)
     for recording in recordings:
         for label, start, stop in recording.spans:
             seconds = (stop - start) / recording.rate_hz
+            totals[label] += seconds
             # A span that nearly fills the default window will do, if its recording holds the rest.
             roomy = seconds >= 0.75 * DEFAULT_WINDOW_S
             takes[label].append(recording.seconds if roomy else seconds)
-    short = [typical for label in labels if (typical := median(takes[label])) < DEFAULT_WINDOW_S]
-    samples = round(max(short, default=DEFAULT_WINDOW_S) * rate)
-    return min(max(MIN_WINDOW, samples - samples % (4 if short else 2)), MAX_WINDOW)
+    typical = (median(takes[label]) for label in labels if len(takes[label]) >= 3)
+    short = [length for length in typical if length < DEFAULT_WINDOW_S]
+    # A class with under three takes must be cut in three: to fit, to tune and to score.
+    scarce = [totals[label] / 5 for label in labels if len(takes[label]) < 3]
+    seconds = min(max(short, default=math.inf), max(min(scarce, default=math.inf), SCARCE_WINDOW_S))
+    samples = round(min(seconds, DEFAULT_WINDOW_S) * rate)
+    return min(
+        max(MIN_WINDOW, samples - samples % (4 if seconds < DEFAULT_WINDOW_S else 2)), MAX_WINDOW
+    )
 
 
 def _reach(values: np.ndarray) -> float:

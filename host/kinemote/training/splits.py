@@ -9,7 +9,7 @@ import numpy as np
 
 from kinemote.errors import KinemoteError
 from kinemote.recording import Recording, Span
-from kinemote.windows import SHORTEST_SHARE, brief_labels
+from kinemote.windows import shortest_spans
 
 Kind = Literal["wearers", "recordings", "stretches", "rows"]
 PARTS = 4
@@ -25,7 +25,11 @@ class Split:
 
 
 def deal(
-    kind: Kind, owners: Sequence[Hashable], classes: Sequence[set[str]], rng: np.random.Generator
+    kind: Kind,
+    owners: Sequence[Hashable],
+    classes: Sequence[set[str]],
+    rng: np.random.Generator,
+    count: int = PARTS,
 ) -> Split:
     """Deal items into parts like cards, keeping each owner's together and spreading each class.
 
@@ -37,7 +41,7 @@ def deal(
     distinct = list(held)
     shuffled = [distinct[index] for index in rng.permutation(len(distinct))]
     order = sorted(shuffled, key=lambda owner: sorted(held[owner]))
-    places = {owner: place % PARTS for place, owner in enumerate(order)}
+    places = {owner: place % count for place, owner in enumerate(order)}
     return _judged(kind, np.array([places[owner] for owner in owners]), classes)
 
 
@@ -57,18 +61,22 @@ def split_recordings(
     recordings: Sequence[Recording], labels: Sequence[str], window: int, rng: np.random.Generator
 ) -> tuple[list[Recording], Split]:
     """By wearer if possible, else by file, else cut into stretches that share no sample."""
-    brief = brief_labels(recordings, window)
+    shortest = shortest_spans(recordings, window)
 
     def windowed(span: Span) -> bool:
-        reach = (span.stop - span.start) * (SHORTEST_SHARE if span.label in brief else 1)
-        return span.label in labels and reach >= window
+        return span.label in labels and span.stop - span.start >= shortest[span.label]
 
     classes = [{span.label for span in r.spans if windowed(span)} for r in recordings]
     wearers = deal("wearers", [recording.subject for recording in recordings], classes, rng)
     if wearers.usable and len(_classes_in(wearers, wearers.usable[0], classes)) > 1:
         return list(recordings), wearers
-    files = deal("recordings", [recording.source for recording in recordings], classes, rng)
-    if len(files.usable) == len(set(files.parts)):
+    sources = [recording.source for recording in recordings]
+    fewest = min(
+        len({source for source, held in zip(sources, classes, strict=True) if label in held})
+        for label in labels
+    )
+    files = deal("recordings", sources, classes, rng, min(PARTS, max(fewest, 1)))
+    if files.usable and len(_classes_in(files, files.usable[0], classes)) == len(labels):
         return list(recordings), files
     spans = [(r, span) for r in recordings for span in r.spans if windowed(span)]
     return _stretches(spans, window)
@@ -112,5 +120,5 @@ def too_little(label: str, window_s: float) -> KinemoteError:
     return KinemoteError(
         f"There is too little of {label!r} to train on and still score: each class needs three "
         f"separate windows of {window_s:g} s, which is {4 * window_s:.1f} s or three takes. Record "
-        "more, shorten --window, or leave it out with --classes."
+        "more, check its spelling, or leave it out with --classes."
     )
