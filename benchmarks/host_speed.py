@@ -107,7 +107,7 @@ def relieff(split: Split, weka: Weka) -> bool:
 
 
 def skrebate(split: Split, weka: Weka) -> bool:
-    """Timed only: skrebate weighs misses and small differences by rules of its own."""
+    """Timed only: its weights differ from both ours and those of fast-select."""
     from skrebate import ReliefF
 
     _beside_relieff(split, ReliefF(n_neighbors=10), "skrebate")
