@@ -107,7 +107,7 @@ def score(
         windows = Windows.of_table(data, model.input, model.labels)
         present = [] if data.labels is None else data.labels.tolist()
     else:
-        windows = Windows.labelled(data.recordings, model.sensor, model.labels)
+        windows = Windows.labelled(data.recordings, model.sensor, model.labels, model.shortest)
         present = [span.label for recording in data.recordings for span in recording.spans]
     foreign = _foreign(model, list(dict.fromkeys(present)))
     windows = windows[windows.codes >= 0]

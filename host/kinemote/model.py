@@ -34,7 +34,7 @@ class Model:
     """Windows are int16 counts shaped (windows, samples, channels).
 
     `gravity` holds the directions of gravity seen in training, and is empty if any will do.
-    A recording of `shortest` samples or more, yet shorter than a window, is padded to one.
+    `shortest` gives, for each class, the fewest samples that are padded to a window.
     `summary` tells how training went; it is not part of the model file.
     """
 
@@ -46,7 +46,7 @@ class Model:
     input: SensorSpec | TableSpec
     has_gravity: bool = True
     gravity: tuple[tuple[float, float, float], ...] = ()
-    shortest: int = 1
+    shortest: tuple[int, ...] = ()
     summary: "Summary | None" = field(default=None, repr=False)
 
     def __repr__(self) -> str:
@@ -138,8 +138,8 @@ class Model:
         """The recording at the model's rate and in its units, shaped (samples, channels)."""
         self.check(recording)
         counts = self.sensor.counts(resample(recording, self.sensor.rate_hz).signal)
-        if self.shortest <= len(counts) < self.sensor.window:
-            (start,) = window_starts(len(counts), self.sensor, self.shortest)
+        if min(self.shortest) <= len(counts) < self.sensor.window:
+            (start,) = window_starts(len(counts), self.sensor, 0)
             return counts.take(start + np.arange(self.sensor.window), axis=0, mode="clip")
         return counts
 

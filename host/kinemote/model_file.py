@@ -34,7 +34,7 @@ class _Header(BaseModel):
     input: SensorSpec | TableSpec
     has_gravity: bool
     gravity: tuple[tuple[float, float, float], ...]
-    shortest: int
+    shortest: tuple[int, ...]
 
 
 def content(model: "Model") -> dict[str, Any]:
@@ -104,7 +104,8 @@ def _check(header: _Header, program: Program) -> None:
         require(spec.accel_range_g in ACCEL_LSB_PER_G, "no such accelerometer range")
         require(spec.gyro_range_dps in GYRO_LSB_PER_DPS, "no such gyroscope range")
         require(0 < spec.rate_hz <= 1000 and 0 < spec.hop <= spec.window, "no such rate or hop")
-        require(spec.channels in (3, 6) and header.shortest > 0, "no such input")
+        require(spec.channels in (3, 6), "no such axes")
+        require(len(header.shortest) == classes and min(header.shortest) > 0, "no such span")
         shape = spec.window, spec.channels
     else:
         require(len(spec.names) == len(spec.means) == len(spec.steps), "columns are missing")

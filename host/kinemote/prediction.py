@@ -57,7 +57,7 @@ def open_for(
     for recording in found.recordings:
         model.check(recording)
     recordings = at_rate(found.recordings, model.sensor.rate_hz)
-    short = dict.fromkeys(r.source for r in recordings if len(r.signal) < model.shortest)
+    short = dict.fromkeys(r.source for r in recordings if len(r.signal) < min(model.shortest))
     note = f"Too short for a window, wholly or between gaps: {quoted(short, 5)}."
     return Dataset(recordings, list(dict.fromkeys(found.notes + [note] * bool(short))))
 

@@ -34,10 +34,11 @@ class Wear:
             return rng.uniform(-limit, limit, (count, *shape)).astype(np.float32)
 
         cuts = windows.cuts[:, None]
-        # A window that fills its room from end to end is a whole take, which may come at any time.
+        # A take with little room around it may still come at any time. Others stay in their room.
         spare = cuts["high"] - cuts["low"] - sensor.window
-        earliest = np.where(spare >= sensor.window, cuts["low"] - cuts["start"], -sensor.hop)
-        latest = np.where(spare >= sensor.window, earliest + spare, sensor.hop)
+        free = (cuts["brief"] > 0) & (spare < sensor.hop)
+        earliest = np.where(free, -sensor.hop, cuts["low"] - cuts["start"])
+        latest = np.where(free, sensor.hop, earliest + spare.clip(0))
         middle = (sensor.window - 1) / 2
         steps = (np.arange(sensor.window) - middle) * (1 + errors(self.clock, 1)) + middle
         steps += errors(sensor.hop / 2, 1).clip(earliest, latest)

@@ -20,21 +20,24 @@ from kinemote.sensor import SensorSpec
 BRIEF_WINDOWS = 2
 """A class is brief if its typical span is shorter than this many windows: a gesture, say."""
 
-_CUT = np.dtype([(name, int) for name in ("code", "span", "recording", "start", "low", "high")])
+_CUT = np.dtype(
+    [(name, int) for name in ("code", "span", "recording", "start", "low", "high", "brief")]
+)
 _COVERED = 0.75  # of a brief span, for a window to show it
 
 
-def shortest_spans(recordings: Sequence[Recording], window: int) -> dict[str, int]:
-    """For each label, the fewest samples that give a window: all of one, unless it is brief."""
+def shortest_spans(
+    recordings: Sequence[Recording], labels: Sequence[str], window: int
+) -> tuple[int, ...]:
+    """For each class, the fewest samples that give a window: all of one, unless it is brief."""
     lengths = defaultdict(list)
     for recording in recordings:
         for label, start, stop in recording.spans:
             lengths[label].append(stop - start)
-    return {
-        label: window if typical >= BRIEF_WINDOWS * window else ceil(min(window / 4, typical / 2))
-        for label, found in lengths.items()
-        for typical in [median(found)]
-    }
+    return tuple(
+        window if typical >= BRIEF_WINDOWS * window else ceil(min(window / 4, typical / 2))
+        for typical in (median(lengths[label]) for label in labels)
+    )
 
 
 def class_codes(labels: Sequence[str]) -> defaultdict[str, int]:
@@ -48,6 +51,7 @@ class Windows:
 
     Each of `cuts` has its class's `code` and its `span`'s number (-1 for none), its `recording`'s
     number and its `start`. It may read rows `low` to `high`, and beyond them repeats the last one.
+    `shortest` is what `shortest_spans` gave in training.
     """
 
     size: int
@@ -56,19 +60,24 @@ class Windows:
 
     @classmethod
     def labelled(
-        cls, recordings: Sequence[Recording], sensor: SensorSpec, labels: Sequence[str]
+        cls,
+        recordings: Sequence[Recording],
+        sensor: SensorSpec,
+        labels: Sequence[str],
+        shortest: Sequence[int],
     ) -> Self:
         """Windows that take in no gap and no other label. Recordings are at the sensor's rate."""
-        shortest, codes = shortest_spans(recordings, sensor.window), class_codes(labels)
+        least, codes = (*shortest, sensor.window), class_codes(labels)
         cuts, offset, spans = [], 0, count()
         for number, recording in enumerate(recordings):
             for span, low, high in _with_room(recording):
-                if shortest[span.label] == sensor.window:
+                code = codes[label_key(span.label)]
+                if not (brief := least[code] < sensor.window):
                     low, high = span.start, span.stop
-                owner = codes[label_key(span.label)], next(spans), number
+                owner = code, next(spans), number
                 cuts += [
-                    (*owner, offset + start, offset + low, offset + high)
-                    for start in _starts(span, sensor, shortest[span.label])
+                    (*owner, offset + start, offset + low, offset + high, brief)
+                    for start in _starts(span, sensor, least[code])
                 ]
             offset += len(recording.signal)
         return cls(sensor.window, _joined(recordings, sensor), np.array(cuts, _CUT))
@@ -79,25 +88,25 @@ class Windows:
         recordings: Sequence[Recording],
         sensor: SensorSpec,
         labels: Sequence[str],
-        shortest: int,
+        shortest: Sequence[int],
     ) -> Self:
         """Every window, a hop apart, as a board would meet them. Those inside a span are its."""
-        least, codes = shortest_spans(recordings, sensor.window), class_codes(labels)
+        least, codes = (*shortest, sensor.window), class_codes(labels)
         parts, offset, spans = [], 0, count()
         for number, recording in enumerate(recordings):
             length = len(recording.signal)
-            starts = window_starts(length, sensor, shortest)
-            cuts = np.array([(-1, -1, number, 0, offset, offset + length)], _CUT).repeat(
-                len(starts)
+            starts = window_starts(length, sensor, min(shortest))
+            cuts = np.full(
+                len(starts), np.array((-1, -1, number, 0, offset, offset + length, 0), _CUT)
             )
             cuts["start"] = offset + starts
             for label, start, stop in recording.spans:
-                needed = sensor.window
-                if least[label] < sensor.window:
+                code, needed = codes[label_key(label)], sensor.window
+                if least[code] < sensor.window:
                     needed = round(_COVERED * min(needed, stop - start))
                 first, last = start + needed - sensor.window, stop - needed
                 inside = cuts[starts.searchsorted(first) : starts.searchsorted(last, "right")]
-                inside["code"], inside["span"] = codes[label_key(label)], next(spans)
+                inside["code"], inside["span"] = code, next(spans)
             parts.append(cuts)
             offset += length
         return cls(sensor.window, _joined(recordings, sensor), np.concatenate(parts))

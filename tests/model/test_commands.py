@@ -83,7 +83,7 @@ def test_data_that_the_model_cannot_take(run, model_path, tmp_path):
         "no gyroscope": synthetic.session(channels=3),
         "no labels": replace(whole, spans=()),
         "None of the data's labels": synthetic.session(labels=("a", "b")),
-        "longer recording": synthetic.session(seconds=0.1),
+        "as long as its window": synthetic.session(seconds=0.1),
     }
     for message, recording in cases.items():
         path = synthetic.write_csv(tmp_path / "take.csv", recording)

@@ -62,7 +62,7 @@ def fitted(changes, **sensing):
     scorer = learner.fit(recipe)
     names = tuple(material.bank.features[column].name for column in scorer.columns)
     program = assemble(scorer, Tuning(400, 700, percent=np.arange(11) * 9))
-    return Model(material.labels, names, "", "", program, material.spec)
+    return Model(material.labels, names, "", "", program, **material.expectations())
 
 
 def extremes(window, channels):

@@ -58,6 +58,7 @@ def test_one_sitting_with_a_constant_channel_at_25_hz():
 def test_ten_seconds_of_each_class_are_enough():
     model = kinemote.train([synthetic.session(seconds=10)])
     assert model.sensor.window == 100
+    assert model.program.decision.op.scores.op.penalties.min() > 0  # no class is taken for brief
     assert kinemote.evaluate(model, [synthetic.session(take=1)]).accuracy >= 0.95
 
 

@@ -13,7 +13,7 @@ from kinemote.sensor import SensorSpec
 from kinemote.training.sensing import choose_sensor
 from kinemote.training.splits import split_recordings
 from kinemote.wear import Wear
-from kinemote.windows import Windows
+from kinemote.windows import Windows, shortest_spans
 
 SENSOR = SensorSpec(50, 3, 16, 8, 2, 250)
 
@@ -31,7 +31,7 @@ def test_no_window_spans_a_gap_or_a_change_of_label(runs):
     spans = [Span(label, end - n, end) for (label, n), end in zip(runs, ends, strict=True)]
     spans = tuple(span for span in spans if span.label != "-")
     recordings = [numbered(spans, ends[-1], first) for first in (0, 1000)]
-    windows = Windows.labelled(recordings, SENSOR, ["a", "b"])
+    windows = Windows.labelled(recordings, SENSOR, ["a", "b"], [4, 16])
     assert len(windows) >= 2 * sum(span.stop - span.start >= 16 for span in spans)
     for samples, cut in zip(windows.samples()[..., 0], windows.cuts, strict=True):
         numbers = samples - 1000 * cut["recording"]
@@ -41,13 +41,13 @@ def test_no_window_spans_a_gap_or_a_change_of_label(runs):
 
 
 def test_windows_advance_by_half():
-    windows = Windows.labelled([numbered((Span("a", 10, 60),), 60)], SENSOR, ["a"])
+    windows = Windows.labelled([numbered((Span("a", 10, 60),), 60)], SENSOR, ["a"], [16])
     assert windows.samples()[:, 0, 0].tolist() == [10, 18, 26, 34, 42]
 
 
 def test_altered_copies_stay_inside_their_span():
     recording = numbered((Span("a", 0, 100), Span("b", 100, 200)), 200)
-    windows = Windows.labelled([recording], SENSOR, ["a", "b"])
+    windows = Windows.labelled([recording], SENSOR, ["a", "b"], [16, 16])
     copies = Wear(0, 0, 0, clock=0.1, noise=1).apply(windows, SENSOR, np.random.default_rng(0))[
         ..., 0
     ]
@@ -56,7 +56,7 @@ def test_altered_copies_stay_inside_their_span():
 
 
 def split(recordings):
-    return split_recordings(recordings, ["a", "b"], 16, np.random.default_rng(0))
+    return split_recordings(recordings, {"a": 16, "b": 16}, 16, np.random.default_rng(0))
 
 
 BOTH = (Span("a", 0, 200), Span("b", 200, 400))
@@ -79,14 +79,15 @@ def test_one_wearers_files_are_kept_whole():
 def test_every_class_is_in_every_part_of_one_wearers_files():
     labels = list("abcdefg")
     recordings = [numbered((Span(s, 0, 99),), 99, source=f"{i}") for i, s in enumerate(2 * labels)]
-    _, found = split_recordings(recordings, labels, 16, np.random.default_rng(0))
+    _, found = split_recordings(recordings, dict.fromkeys(labels, 16), 16, np.random.default_rng(0))
     assert found.kind == "recordings" and (found.parts[:7] != found.parts[7:]).all()
     assert len(found.usable) == 2
 
 
 def test_takes_far_shorter_than_a_window_count():
     taps = [numbered((Span("a", 0, 3),), 3)] * 4
-    assert Windows.labelled(taps, SENSOR, ["a"]).samples().shape == (4, 16, 3)
+    shortest = shortest_spans(taps, ["a"], 16)
+    assert Windows.labelled(taps, SENSOR, ["a"], shortest).samples().shape == (4, 16, 3)
 
 
 def test_wearers_who_share_no_class_are_not_held_out():

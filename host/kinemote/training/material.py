@@ -19,7 +19,7 @@ from kinemote.training.examples import Examples, window_examples
 from kinemote.training.sensing import gravity_directions
 from kinemote.training.splits import Split, deal, split_recordings, too_little
 from kinemote.wear import Wear
-from kinemote.windows import Windows, shortest_spans
+from kinemote.windows import Windows
 from kinemote_codegen.ops import Samples
 
 MAX_REPLAY = 8000
@@ -33,11 +33,12 @@ class Signals:
     data: Dataset
     labels: tuple[str, ...]
     spec: SensorSpec
+    shortest: tuple[int, ...]
     wear: Wear
 
     @cached_property
     def windows(self) -> Windows:
-        cut = Windows.labelled(self.data.recordings, self.spec, self.labels)
+        cut = Windows.labelled(self.data.recordings, self.spec, self.labels, self.shortest)
         return cut[cut.codes >= 0]
 
     @property
@@ -47,16 +48,7 @@ class Signals:
     @property
     def steady(self) -> np.ndarray:
         """Which classes last long enough to be smoothed."""
-        return self._shortest == self.spec.window
-
-    @property
-    def shortest(self) -> int:
-        return int(self._shortest.min())
-
-    @property
-    def _shortest(self) -> np.ndarray:
-        found = shortest_spans(self.data.recordings, self.spec.window)
-        return np.array([found.get(label, self.spec.window) for label in self.labels])
+        return np.array(self.shortest) == self.spec.window
 
     def __getitem__(self, keep: np.ndarray) -> Self:
         return replace(self, data=subset(self.data, keep))  # type: ignore[arg-type]
@@ -65,7 +57,8 @@ class Signals:
         sizes = np.bincount(self.windows.codes, minlength=len(self.labels))
         if sizes.min() < 2:
             raise too_little(self.labels[sizes.argmin()], self.spec.window / self.spec.rate_hz)
-        pieces, split = split_recordings(self.data.recordings, self.labels, self.spec.window, rng)
+        shortest = dict(zip(self.labels, self.shortest, strict=True))
+        pieces, split = split_recordings(self.data.recordings, shortest, self.spec.window, rng)
         return replace(self, data=replace(self.data, recordings=pieces)), split
 
     def examples(self, seed: int, progress: Progress) -> Examples:

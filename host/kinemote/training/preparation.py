@@ -13,6 +13,7 @@ from kinemote.training.material import Material, Rows, Signals
 from kinemote.training.options import TrainOptions
 from kinemote.training.sensing import choose_sensor
 from kinemote.wear import Wear
+from kinemote.windows import shortest_spans
 
 
 def prepare(
@@ -59,7 +60,9 @@ def prepare(
         data.notes.append(f"Only test subjects did {quoted(sorted(tested))}, so it was not learnt.")
     sensor = choose_sensor(own, labels, channels, options.window, options.model_rate)
     data = replace(data, recordings=at_rate(data.recordings, sensor.rate_hz))
-    signals = Signals(data, labels, sensor, Wear(any_orientation=options.any_orientation))
+    own = [r for i, r in enumerate(data.recordings) if test is None or not test[i]]
+    shortest = shortest_spans(own, labels, sensor.window)
+    signals = Signals(data, labels, sensor, shortest, Wear(any_orientation=options.any_orientation))
     return (signals, None) if test is None else (signals[~test], signals[test])
 
 

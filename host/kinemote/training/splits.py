@@ -1,7 +1,7 @@
 """Dividing data so that what is scored had no part in training."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from kinemote.errors import KinemoteError
 from kinemote.recording import Recording, Span
-from kinemote.windows import shortest_spans
 
 Kind = Literal["wearers", "recordings", "stretches", "rows"]
 PARTS = 4
@@ -58,13 +57,15 @@ def _judged(kind: Kind, parts: np.ndarray, classes: Sequence[set[str]]) -> Split
 
 
 def split_recordings(
-    recordings: Sequence[Recording], labels: Sequence[str], window: int, rng: np.random.Generator
+    recordings: Sequence[Recording],
+    shortest: Mapping[str, int],
+    window: int,
+    rng: np.random.Generator,
 ) -> tuple[list[Recording], Split]:
     """By wearer if possible, else by file, else cut into stretches that share no sample."""
-    shortest = shortest_spans(recordings, window)
 
     def windowed(span: Span) -> bool:
-        return span.label in labels and span.stop - span.start >= shortest[span.label]
+        return span.label in shortest and span.stop - span.start >= shortest[span.label]
 
     classes = [{span.label for span in r.spans if windowed(span)} for r in recordings]
     wearers = deal("wearers", [recording.subject for recording in recordings], classes, rng)
@@ -73,10 +74,10 @@ def split_recordings(
     sources = [recording.source for recording in recordings]
     fewest = min(
         len({source for source, held in zip(sources, classes, strict=True) if label in held})
-        for label in labels
+        for label in shortest
     )
     files = deal("recordings", sources, classes, rng, min(PARTS, max(fewest, 1)))
-    if files.usable and len(_classes_in(files, files.usable[0], classes)) == len(labels):
+    if files.usable and len(_classes_in(files, files.usable[0], classes)) == len(shortest):
         return list(recordings), files
     spans = [(r, span) for r in recordings for span in r.spans if windowed(span)]
     return _stretches(spans, window)
