@@ -20,6 +20,7 @@ RATE = 0.1  # of a parameter's size at the start
 KEPT_WEIGHT = 0.1  # of the largest
 MIN_AXES = 6  # rows of A behind a ranking; two classes may differ along several
 SHRINKAGE = 0.03  # of the mean variance; it keeps whitening from inflating rounding noise
+REBUILD_RIDGE = 0.2  # of the mean variance
 FAR = np.float32(1e30)
 
 # Given parameters, anchors and references: the distances (anchors, references), and a function
@@ -34,8 +35,8 @@ class NCASelector(Selector):
 
     `mode="weights"` learns `sum(w² |a - b|)` and keeps the `n_features` columns of largest
     weight, by default those above a tenth of the largest. The other modes learn `|A (a - b)|²`.
-    "columns" weighs each feature by the length of its column of A and keeps the `n_features`
-    heaviest, by default those above the mean; that suits correlated features better.
+    "columns" keeps the `n_features` from which `A x` is best rebuilt, which passes over
+    near-duplicates; by default as many as have a column of A longer than the mean.
     "projection" transforms rows by A, which has `n_features` rows, by default one for each class.
 
     The objective is the mean chance of a right neighbour, less `penalty` times the squared
@@ -89,14 +90,15 @@ class NCASelector(Selector):
             else max(len(self.classes_), MIN_AXES)
         )
         whitening = _whitening(inputs)
-        inputs = inputs @ whitening
-        start = _class_axes(inputs, codes, count)
-        self.components_ = self._learn(projected, start, inputs, codes, owners) @ whitening.T
+        white = inputs @ whitening
+        start = _class_axes(white, codes, count)
+        self.components_ = self._learn(projected, start, white, codes, owners) @ whitening.T
         self.scores_ = np.linalg.norm(self.components_, axis=0)
         if projecting:
             self.selected_ = np.argsort(-self.scores_, kind="stable")
         else:
             self._keep_best(self.scores_.mean())
+            self.selected_ = _rebuilding(inputs, self.components_, len(self.selected_))
         return self
 
     def _learn(
@@ -184,6 +186,24 @@ def _class_axes(inputs: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray
     spread = inputs.T @ inputs / len(inputs)
     axes = np.linalg.eigh(means.T @ means + spread / 100)[1].T[::-1][:count]
     return axes * np.sqrt(5 / (np.sum(axes @ spread * axes) or 1))
+
+
+def _rebuilding(inputs: np.ndarray, matrix: np.ndarray, count: int) -> np.ndarray:
+    """Greedily, the columns from which ridge regression best gives `inputs @ matrix.T`."""
+    gram = inputs.T @ inputs
+    unexplained = gram @ matrix.T
+    gram[np.diag_indices_from(gram)] += REBUILD_RIDGE * gram.diagonal().mean() or 1
+    variances, factor = gram.diagonal().copy(), np.zeros((count, len(gram)))
+    chosen: list[int] = []
+    for step in range(count):
+        best = int(((unexplained**2).sum(axis=1) / variances - np.isinf(variances)).argmax())
+        chosen.append(best)
+        deviation = np.sqrt(variances[best])
+        factor[step] = (gram[best] - factor[:step, best] @ factor[:step]) / deviation
+        unexplained -= np.outer(factor[step], unexplained[best] / deviation)
+        variances -= factor[step] ** 2
+        variances[best] = np.inf
+    return np.array(chosen)
 
 
 def _strangers(owners: np.ndarray | None, codes: np.ndarray) -> np.ndarray:
