@@ -5,6 +5,7 @@ onto a blank flash, and what to run: `boot` (boot.py), `main` (main.py too) or `
 reporting every window to the host).
 """
 
+import gc
 import os
 import sys
 from array import array
@@ -50,33 +51,30 @@ def _mount(blocks: int, folder: str) -> None:
 
 
 @micropython.viper
-def _copy(target: object, source: object, count: int) -> int:
+def _copy(target: object, start: int, source: object, count: int) -> int:
     for at in range(count):
-        ptr8(target)[at] = ptr8(source)[at]
+        ptr8(target)[start + at] = ptr8(source)[at]
     return count
 
 
 def _observe() -> None:
     """After each decision, send the host the window, the model's state and the heap's figures."""
-    import gc
-
     import kinemote_model as model
-    import uctypes
 
     decide = model.decide
-    state = uctypes.bytearray_at(uctypes.addressof(model.STATE), 4 * model.TRACE)
-    window = bytearray(2 * model.WINDOW * model.CHANNELS)
+    split = 2 * model.WINDOW * model.CHANNELS
+    report = bytearray(split + 4 * model.TRACE)
 
+    # Calling a closure of more than four variables would allocate.
     def observed(samples: "array[int]") -> int:
-        _copy(window, samples, len(window))
+        _copy(report, 0, samples, split)
         index = decide(samples)
-        hardware.ask(hardware.REPORT, 0, 0, window)
-        hardware.ask(hardware.REPORT, 1, 0, state)
+        _copy(report, split, model.STATE, 4 * model.TRACE)
         # Garbage collection never lowers mem_current(), so any rise is an allocation.
         # A reply of 1 asks how much of the heap is in use.
-        if hardware.ask(hardware.REPORT, 2, micropython.mem_current() & 0x3FFFFFFF):
+        if hardware.ask(hardware.REPORT, split, micropython.mem_current() & 0x3FFFFFFF, report):
             gc.collect()
-            hardware.ask(hardware.REPORT, 3, gc.mem_alloc())
+            hardware.ask(hardware.REPORT, 0, gc.mem_alloc())
         return index
 
     model.decide = observed

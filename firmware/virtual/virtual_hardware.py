@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_TICKS = const(1)
 _FLASH_READ = const(7)
 _FLASH_WRITE = const(8)
 _FLASH_ERASE = const(9)
@@ -22,7 +23,7 @@ _INTERRUPTED = const(-1000)
 
 _line = open(int(sys.argv[1]), "r+b")
 _request = array("i", (0, 0, 0, 0, 0))
-_reply = array("i", (0,))
+_reply = array("i", (0, -1))  # a status, and the time unless ticks_ms() has used it
 
 
 def ask(operation: int, a: int = 0, b: int = 0, send: "Any" = b"", into: "Any" = b"") -> int:
@@ -41,6 +42,14 @@ def ask(operation: int, a: int = 0, b: int = 0, send: "Any" = b"", into: "Any" =
     if into:
         _line.readinto(into)
     return _reply[0]
+
+
+def ticks_ms() -> int:
+    """Each reply tells the time, which saves asking. A loop that watches the clock does ask."""
+    if _reply[1] < 0:
+        ask(_TICKS)
+    ticks, _reply[1] = _reply[1], -1
+    return ticks
 
 
 class Flash:

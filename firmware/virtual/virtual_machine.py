@@ -32,6 +32,9 @@ class Pin:
     def off(self) -> None:
         self.value(0)
 
+    def toggle(self) -> None:
+        self.value(not self.value())
+
 
 class I2C:
     def __init__(

@@ -4,10 +4,9 @@ import time as _real
 from time import *  # noqa: F403
 
 from micropython import const
-from virtual_hardware import ask
+from virtual_hardware import ask, ticks_ms  # noqa: F401
 
 _SLEEP = const(0)
-_TICKS = const(1)
 _MASK = const(0x3FFFFFFF)  # Ticks wrap as on a board.
 _HALF = const(0x20000000)
 
@@ -20,8 +19,8 @@ def sleep(seconds: float) -> None:
     ask(_SLEEP, int(1000 * seconds))
 
 
-def ticks_ms() -> int:
-    return ask(_TICKS)
+def sleep_us(us: int) -> None:
+    ask(_SLEEP, us // 1000)
 
 
 def ticks_us() -> int:

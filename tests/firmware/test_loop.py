@@ -89,8 +89,17 @@ def test_an_unread_port_delays_the_loop_only_now_and_then(wearable):
 
 @pytest.mark.parametrize(("imu", "ms"), [("mpu6050", 1500), ("mpu6500", 700), ("lis3dh", 140)])
 def test_a_user_function_may_take_as_long_as_the_fifo_lasts(wearable, accel_model, imu, ms):
-    main = b"import kinemote, time\nkinemote.start(lambda *_: time.sleep_ms(%d))" % ms
-    firmware = wearable(model=accel_model, imu=imu, files={"main.py": main})
+    main = f"""
+import kinemote, time
+due = 0
+def slow(label, confidence):
+    global due
+    if time.ticks_ms() >= due:  # Two delays in a row would add up.
+        due = time.ticks_ms() + 5000
+        time.sleep_ms({ms})
+kinemote.start(slow)
+"""
+    firmware = wearable(model=accel_model, imu=imu, files={"main.py": main.encode()})
     firmware.run_for(50)
     assert len({line["label"] for line in firmware.lines("activity")}) >= 3
     assert not firmware.lines("gap")

@@ -6,7 +6,7 @@ import pytest
 import synthetic
 
 from kinemote import KinemoteError, Model
-from kinemote.simulator import simulate
+from kinemote.simulator import simulate, simulation
 
 
 def test_the_firmware_prints_what_the_host_decides(model):
@@ -49,9 +49,21 @@ def test_a_wrong_feature_decision_or_sample_is_a_mismatch(model, monkeypatch, st
     assert result.mismatches >= result.windows - 1 > 5
 
 
-def test_an_allocation_is_counted(model, monkeypatch):
+@pytest.mark.parametrize("seconds", [20, 0.9], ids=["many windows", "one window"])
+def test_an_allocation_is_counted(model, monkeypatch, seconds):
     tampered(monkeypatch, "bytearray(200)")
-    assert 180 < simulate(model, [synthetic.session()]).heap_bytes_per_window < 300
+    assert 180 < simulate(model, [synthetic.session(seconds=seconds)]).heap_bytes_per_window < 300
+
+
+def test_several_processes_give_the_result_of_one(model, monkeypatch):
+    tampered(monkeypatch, "STATE[0] += samples[0] & 1; bytearray(8)")
+    recordings = synthetic.sessions("xyz", seconds=4)
+    alone = simulate(model, recordings)
+    monkeypatch.setattr(simulation, "cpu_count", lambda: 2)
+    monkeypatch.setattr(simulation, "_BATCH_WINDOWS", 20)
+    monkeypatch.setattr(simulation, "_WORKER_WINDOWS", 1)
+    assert simulate(model, recordings) == alone
+    assert alone.heap_bytes and 0 < alone.mismatches < alone.windows
 
 
 def test_a_crash_is_reported_with_the_boards_words(model, monkeypatch):

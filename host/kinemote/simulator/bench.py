@@ -66,6 +66,10 @@ class Bench:
         level = self.levels.get(_pin_number(self.board.led))
         return level == (self.board.led_kind != "low")
 
+    @property
+    def ticks_ms(self) -> int:
+        return self.ticks_start_ms + int(1000 * self.now) & 0x3FFFFFFF
+
     def at(self, time_s: float, action: Callable[[], object]) -> None:
         heapq.heappush(self._events, (time_s, next(self._order), action))
 
@@ -95,7 +99,6 @@ class Bench:
                 self.wait(a / 1000)
             case Request.TICKS:
                 self.wait(_CALL_S)
-                return self.ticks_start_ms + int(1000 * self.now) & 0x3FFFFFFF, b""
             case Request.I2C_OPEN:
                 self._bus_pins = a, b
             case Request.PIN:

@@ -18,7 +18,7 @@ from kinemote.simulator.runtime import micropython
 Mode = Literal["boot", "main", "observe"]
 
 _REQUEST = struct.Struct("<5i")
-_STATUS = struct.Struct("<i")
+_STATUS = struct.Struct("<2i")
 _HUNG_S = 60
 
 
@@ -108,7 +108,8 @@ class Processor:
         """Take output or serve one request. Input on `also` only ends the wait."""
         console, line = self._console.fileno(), self._line.fileno()
         ready = select.select([console, line, *also], [], [], timeout_s)[0]
-        if console in ready:
+        # Output goes first, and may have come just after select() looked at the console.
+        if ready and select.select([console], [], [], 0)[0]:
             self.on_output(self._console.recv(65536))
         elif line in ready:
             self._serve()
@@ -129,7 +130,7 @@ class Processor:
             if request == Request.RESET:
                 raise ConnectionResetError
             status, reply = self.on_request(request, a, b, self._receive(length), count)
-            self._line.sendall(_STATUS.pack(status) + reply)
+            self._line.sendall(_STATUS.pack(status, self.bench.ticks_ms) + reply)
         except ConnectionError:
             self.on_exit()
 

@@ -17,7 +17,7 @@ VERSION = "1.29"
 _X64_MPY = 0x0B06  # .mpy version 6.3 with x64 machine code
 # The unix port has a raw REPL from 1.27 on.
 _PROBE = (
-    "import sys, uctypes, vfs; vfs.VfsLfs2; assert sys.implementation.version >= (1, 27)\n"
+    "import sys, vfs; vfs.VfsLfs2; assert sys.implementation.version >= (1, 27)\n"
     "print(sys.implementation._mpy & 0x3FFF)"
 )
 

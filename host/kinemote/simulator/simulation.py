@@ -1,11 +1,12 @@
 """Running the firmware on recordings, and comparing each of its windows with the host."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 
 from kinemote.board.boards import Board, as_board
@@ -15,13 +16,16 @@ from kinemote.errors import KinemoteError
 from kinemote.progress import Progress, silent
 from kinemote.recording import Recording
 from kinemote.simulator.bench import BLOCK, Bench, Reply, Request
-from kinemote.simulator.motion import through
+from kinemote.simulator.motion import at_rest, through
 from kinemote.simulator.processor import Processor
+from kinemote.simulator.runtime import micropython
 
 if TYPE_CHECKING:
     from kinemote import Model
 
-_BETWEEN_RECORDINGS_S = 60  # Long enough to overflow any FIFO.
+_BATCH_WINDOWS = 1000  # Enough to make up for booting a board,
+_WORKER_WINDOWS = 3000  # and for starting a process.
+_RESTART_WINDOWS = 6  # What it costs to go from one recording to the next.
 
 
 class Prediction(NamedTuple):
@@ -32,6 +36,13 @@ class Prediction(NamedTuple):
     end_s: float
     label: str
     confidence: int
+
+
+class _Take(NamedTuple):
+    source: str
+    start_s: float
+    counts: NDArray[np.int16]
+    cost: int  # in windows
 
 
 @dataclass
@@ -76,10 +87,12 @@ class Observer(Processor):
     def on_request(self, request: int, a: int, b: int, data: bytes, count: int) -> Reply:
         if request != Request.REPORT:
             return super().on_request(request, a, b, data, count)
-        if a < 2:
-            (self.windows, self.states)[a].append(data)
+        if data:
+            self.windows.append(data[:a])
+            self.states.append(data[a:])
+            self.allocated.append(b)
         else:
-            (self.allocated, self.heap_in_use)[a - 2].append(b)
+            self.heap_in_use.append(b)
         return self.measure_heap, b""
 
 
@@ -95,37 +108,66 @@ def simulate(
     board = as_board(board).model_copy(update={"axes": "x,y,z"})
     model.require_device()
     sensor = model.sensor
-    takes = [(recording, model.counts(recording)) for recording in recordings]
-    takes = [(recording, counts) for recording, counts in takes if len(counts) >= sensor.window]
+    takes = [
+        _Take(recording.source, recording.start_s, counts, len(windows) + _RESTART_WINDOWS)
+        for recording in recordings
+        if len(windows := model.windows(counts := model.counts(recording)))
+    ]
     if not takes:
         raise KinemoteError(
             f"No recording is as long as the model's window of "
             f"{sensor.window / sensor.rate_hz:g} s. Give longer ones."
         )
-    result = Simulation()
+    batches = list(_batches(takes))
     # Opening a file allocates, so the activity log gets room never to need a second one.
     entry_bytes = 64 + max(len(quote(label).encode()) for label in model.labels)
-    log_bytes = entry_bytes * sum(len(counts) // sensor.hop + 8 for _, counts in takes)
-    bench = Bench(board, clock_error=clock_error, blocks=128 + 2 * log_bytes // BLOCK)
-    with Observer(bench, app_files(model, board, "x64", log_bytes + BLOCK)) as firmware:
-        firmware.power_on("observe")
-        for done, (recording, counts) in enumerate(takes):
-            progress("Simulating", done, len(takes))
-            _compare(model, recording, counts, firmware, result)
-            bench.wait(_BETWEEN_RECORDINGS_S)
+    log_bytes = entry_bytes * max(sum(take.cost for take in batch) for batch in batches)
+    files = app_files(model, board, "x64", log_bytes + BLOCK)
+    blocks, program = 128 + 2 * log_bytes // BLOCK, str(micropython())
+    bare = replace(model, summary=None)
+    jobs = (
+        delayed(_run)(bare, batch, Bench(board, at_rest, clock_error, blocks), files, program)
+        for batch in batches
+    )
+    workers = min(cpu_count(), max(sum(take.cost for take in takes) // _WORKER_WINDOWS, 1))
+    result = Simulation()
+    progress("Simulating", 0, len(batches))
+    for done, part in enumerate(Parallel(workers, return_as="generator", max_nbytes=None)(jobs), 1):
+        result.exact = part.exact
+        result.mismatches += part.mismatches
+        result.agreeing += part.agreeing
+        result.heap_bytes += part.heap_bytes
+        result.predictions += part.predictions
+        progress("Simulating", done, len(batches))
     return result
 
 
-def _compare(
-    model: "Model",
-    recording: Recording,
-    counts: NDArray[np.int16],
-    firmware: Observer,
-    result: Simulation,
-) -> None:
+def _batches(takes: Sequence[_Take]) -> Iterator[list[_Take]]:
+    """Each gets a board of its own, so the result does not depend on the number of cores."""
+    start = cost = 0
+    for stop, take in enumerate(takes, 1):
+        cost += take.cost
+        if cost >= _BATCH_WINDOWS or stop == len(takes):
+            yield list(takes[start:stop])
+            start, cost = stop, 0
+
+
+def _run(
+    model: "Model", takes: Sequence[_Take], bench: Bench, files: dict[str, bytes], program: str
+) -> Simulation:
+    result = Simulation()
+    with Observer(bench, files, [program]) as firmware:
+        firmware.power_on("observe")
+        for take in takes:
+            _compare(model, take, firmware, result)
+            bench.bus_errors = 1  # After a gap the firmware starts afresh.
+    return result
+
+
+def _compare(model: "Model", take: _Take, firmware: Observer, result: Simulation) -> None:
     sensor, chip = model.sensor, firmware.bench.chip
-    expected = model.windows(counts)
-    printed = _play(model, counts, len(expected), firmware)
+    expected = model.windows(take.counts)
+    printed = _play(model, take.counts, len(expected), firmware)
     count = len(expected)
     windows = np.frombuffer(b"".join(firmware.windows[:count]), "<i2").reshape(expected.shape)
     states = np.frombuffer(b"".join(firmware.states[:count]), "<i4").reshape(count, -1)
@@ -144,11 +186,11 @@ def _compare(
     result.mismatches += int(differs.sum())
     predicted = model.decide(expected)[0]
     result.agreeing += sum(line[0] == names[i] for line, i in zip(printed, predicted, strict=True))
-    result.heap_bytes += firmware.allocated[count - 1] - firmware.allocated[0]
+    result.heap_bytes += firmware.allocated[-1] - firmware.allocated[0]
     for number, (label, confidence) in enumerate(printed):
-        start_s = recording.start_s + number * sensor.hop / sensor.rate_hz
+        start_s = take.start_s + number * sensor.hop / sensor.rate_hz
         end_s = start_s + sensor.window / sensor.rate_hz
-        result.predictions.append(Prediction(recording.source, start_s, end_s, label, confidence))
+        result.predictions.append(Prediction(take.source, start_s, end_s, label, confidence))
 
 
 def _play(
@@ -160,7 +202,7 @@ def _play(
     motion = through(counts / units, sensor.rate_hz, loop=False)
     bench.chip.motion = lambda times: motion(times - bench.chip.first_sample_at)
     start = bench.now
-    deadline = start + 10 + 1.2 * len(counts) / sensor.rate_hz
+    deadline = start + 10 + 1.2 * (len(counts) + sensor.hop) / sensor.rate_hz
     firmware.run(lambda: bench.chip.first_sample_at > start or bench.now > deadline)
     for collected in (firmware.windows, firmware.states, firmware.allocated, firmware.output):
         collected.clear()
