@@ -1,4 +1,5 @@
 import contextlib
+import signal
 import sys
 
 import pytest
@@ -44,6 +45,7 @@ def plug():
 def cli(monkeypatch, capsys, tmp_path):
     """Runs a command in a fresh folder. Gives its output, or its message if it `fails`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # The handlers stay pytest's.
 
     def run(*arguments, fails=False):
         monkeypatch.setattr(sys, "argv", ["kinemote", *map(str, arguments)])

@@ -1,9 +1,11 @@
 """Ports, the handshake, and the virtual board as other programs see it."""
 
 import errno
+import select
 import signal
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +15,7 @@ import synthetic
 from kinemote import KinemoteError
 from kinemote.board import link, ports
 from kinemote.board.link import Link
+from kinemote.simulator import processor
 
 
 def usb(device, vid):
@@ -70,6 +73,26 @@ except KeyboardInterrupt:
     time.sleep(1000)
 """
     with Link(plug(files={"main.py": main}).port) as board:
+        assert board.run("print(6 * 7)").strip() == "42"
+
+
+def test_a_boot_py_that_waits_for_ever_is_interrupted(plug, monkeypatch):
+    monkeypatch.setattr(link, "_ATTEMPTS_S", [0.5, 0.5, 60])
+    with Link(plug(files={"boot.py": b"import time\nwhile 1: time.sleep(1)"}).port) as board:
+        assert board.run("print(6 * 7)").strip() == "42"
+
+
+def test_output_that_select_missed_still_comes_before_a_reset(plug, monkeypatch):
+    def late(readers, *rest):
+        ready, *others = select.select(readers, *rest)
+        if len(readers) > 1 and readers[0] in ready:  # The processor gets well ahead.
+            time.sleep(0.02)
+            ready = select.select(readers[1:2], [], [], 0)[0] or ready
+        return ready, *others
+
+    monkeypatch.setattr(processor, "select", SimpleNamespace(select=late))
+    monkeypatch.setattr(link, "_ATTEMPTS_S", [20, 0])
+    with Link(plug().port) as board:
         assert board.run("print(6 * 7)").strip() == "42"
 
 

@@ -1,6 +1,8 @@
+import contextlib
 import csv
 import io
 import json
+import re
 
 import pytest
 import synthetic
@@ -8,7 +10,7 @@ from rich.console import Console
 
 from kinemote import KinemoteError
 from kinemote.board import monitor as monitoring
-from kinemote.board.lines import Line
+from kinemote.board.lines import Line, LineReader
 from kinemote.board.link import Link
 from kinemote.board.monitor import Notice, Tally, monitor
 from kinemote.cli.board_views import dashboard
@@ -128,3 +130,39 @@ def test_the_live_view_shows_labels_as_text():
     shown = " ".join(screen.file.getvalue().split())
     for part in ("walk 90% confident", r"[red]sit\x1b[2J 0:01:01", "51.2 Hz, 2 lines", "█" * 64):
         assert part in shown
+
+
+@pytest.mark.parametrize(
+    ("statuses", "warnings"),
+    [
+        ("XXX", ".!!"),
+        ("X-X-X", "....."),
+        ("-" * 20 + "X" * 11 + "-XX", "." * 34),
+        ("-" * 20 + "X" * 12 + "-XX", "." * 31 + "!..!"),
+        ("-" * 20 + "hXX", "." * 22 + "!"),
+    ],
+    ids=["upside down", "moments", "an odd posture", "turned over later", "after a restart"],
+)
+def test_the_mounting_warning_weighs_what_came_before(statuses, warnings):
+    tally, seen = Tally(), ""
+    about = {"model": "0", "rate_hz": 50, "hop": 64, "chip_mhz": 1, "trained_pct": [0, 0, 100]}
+    for number, status in enumerate(statuses):
+        gravity = {"gravity_mg": [0, 0, -1000 if status == "X" else 1000]}
+        tally.take(Line(number, "hello" if status == "h" else "status", about | gravity))
+        seen += "!" if tally.mounting else "."
+    assert seen == warnings
+
+
+@pytest.mark.parametrize(
+    ("main", "cause"),
+    [(b"", "runs no program"), (b"1 // 0", "ended with: Traceback.*ZeroDivisionError[^>]*$")],
+)
+def test_a_board_that_falls_back_to_its_prompt_is_explained(plug, monkeypatch, main, cause):
+    with Link(port := plug(files={"main.py": main}).port):
+        pass
+    monkeypatch.setattr(monitoring, "_IDLE_S", 0.01)
+    reader = LineReader()
+    with contextlib.closing(monitoring._listen(port, reader)) as heard:
+        while not reader.last_words().partition("soft reboot")[2].endswith("information. >>>"):
+            next(heard)
+    assert re.search(cause, monitoring._why_silent(reader.last_words()))

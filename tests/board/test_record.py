@@ -1,5 +1,6 @@
 """record, pull and doctor, and the whole way from a new board to predictions."""
 
+import functools
 import json
 import signal
 import subprocess
@@ -68,13 +69,25 @@ def test_recording_leaves_the_model_running(plug, cli, model):
     assert cli("monitor", "--port", port, "--count", 1).count("\n") == 1
 
 
-def test_ctrl_c_keeps_the_take_and_leaves_its_end_unlabelled(plug, tmp_path):
+def test_ctrl_c_in_the_countdown_says_that_nothing_was_saved(plug, tmp_path):
+    def show(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KinemoteError, match="Nothing was saved"):
+        record("walk", "a", tmp_path, port=plug().port, show=show)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_being_stopped_keeps_the_take_and_leaves_its_end_unlabelled(plug, tmp_path, stop):
     path = tmp_path / "take.csv"
     command = ["record", "--label", "walk", "--subject", "a", "-o", path, "--port", plug().port]
-    with subprocess.Popen([sys.executable, "-m", "kinemote", *command]) as process:
+    hear_hangups = functools.partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # under nohup
+    command = [sys.executable, "-m", "kinemote", *command]
+    with subprocess.Popen(command, preexec_fn=hear_hangups) as process:
         while process.poll() is None and not (path.exists() and path.stat().st_size > 40_000):
             time.sleep(0.05)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(stop)
     assert process.returncode == 0
     labels = pd.read_csv(path).label
     assert labels.isna().tolist() == [False] * (len(labels) - 100) + [True] * 100

@@ -18,7 +18,7 @@ from kinemote.board.ports import Port, find_port
 from kinemote.errors import KinemoteError
 from kinemote.progress import Progress, silent
 
-_ATTEMPTS_S = (2, 3, 8)  # A board that reset as its port opened misses the first Ctrl-C.
+_ATTEMPTS_S = (2, 3, 6, 2)  # A board that reset as its port opened misses the first Ctrl-C.
 _ANSWER_S = 30
 _CHUNK = 3072
 
@@ -102,9 +102,12 @@ class Link:
     def _stop_program(self) -> None:
         # On a pseudo-terminal mpremote would block in a read, past its own time limit.
         is_pty, self._transport.is_pty = self._transport.is_pty, False
-        for seconds in _ATTEMPTS_S:
+        for attempt, seconds in enumerate(_ATTEMPTS_S, 1):
+            # A soft reset runs boot.py, which may wait for ever, as for a network. The last
+            # attempt interrupts it and does not run it again.
+            soft_reset = attempt < len(_ATTEMPTS_S)
             with self._talking() as seen, contextlib.suppress(TransportError):
-                self._transport.enter_raw_repl(timeout_overall=seconds)
+                self._transport.enter_raw_repl(soft_reset, timeout_overall=seconds)
                 self._transport.is_pty, self._stopped = is_pty, True
                 return
         said = seen.getvalue().strip()[2:-1][-200:]

@@ -16,6 +16,7 @@ PREDICTION_S = 60.0
 _IDLE_S = 3.0
 _ASKEW_DEGREES = 40
 _ASKEW_STATUSES = 2
+_TRUSTED_STATUSES = 12
 _WEIGHTLESS_MG = 500
 
 
@@ -45,6 +46,7 @@ class Tally:
     recent: deque[Prediction] = field(default_factory=lambda: deque(maxlen=500))
     _expected: int | None = None
     _askew: int = 0
+    _upright: int = 0
 
     def take(self, line: Line) -> Prediction | Notice | None:
         self._count_lost(line.sequence)
@@ -61,6 +63,8 @@ class Tally:
                 self.true_rate_hz = line["chip_mhz"] / 1000
                 return self._check_mounting(line["gravity_mg"], line.fields.get("trained_pct"))
             case "hello":
+                self._askew = self._upright = 0
+                self.mounting = None
                 return Notice(f"The board started model {self.model}.")
             case "gap":
                 self.lost_samples += line["lost"]
@@ -86,8 +90,11 @@ class Tally:
         cosine = along / math.hypot(*live) / math.hypot(*trained)
         degrees = math.degrees(math.acos(max(-1, min(1, cosine))))
         self._askew = self._askew + 1 if degrees > _ASKEW_DEGREES else 0
+        self._upright = min(self._upright + (not self._askew), _TRUSTED_STATUSES)
         warned, self.mounting = self.mounting, None
-        if self._askew >= _ASKEW_STATUSES:
+        # On a board that has long been the right way up, a spell askew is only an odd posture.
+        if self._askew >= max(_ASKEW_STATUSES, self._upright):
+            self._upright = 0
             self.mounting = (
                 f"The board may be mounted differently from the training data: gravity is "
                 f"{degrees:.0f} degrees from any direction seen there ({_up(live)} is up; the "
@@ -120,11 +127,19 @@ def monitor(
             latest = event.text
             yield event
         if time.monotonic() - predicted_at > patience_s:
-            cause = latest or f"The board printed: {reader.last_words()}"
+            cause = latest or _why_silent(reader.last_words())
             raise KinemoteError(
                 f"No prediction for {patience_s:g} s. {cause}\n"
                 "Install a model with kinemote flash, or check the board with kinemote doctor."
             )
+
+
+def _why_silent(words: str) -> str:
+    if not words.endswith(">>>"):
+        return f"The board printed: {words}"
+    # What came between the last restart and MicroPython's banner is main.py's own.
+    said = words.rpartition("soft reboot")[2].rpartition("MicroPython ")[0].strip()
+    return f"The board's program ended with: {said}" if said else "The board runs no program."
 
 
 def _listen(name: str | None, reader: LineReader) -> Iterator[Line | Notice | None]:

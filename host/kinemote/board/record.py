@@ -110,7 +110,10 @@ def record(
         take = Take(label=label.strip(), subject=subject.strip(), sensor=sampling(board, rate_hz))
         blocks = _after(stream(link, board, runtime.arch, take.sensor), countdown_s, take, show)
         count = sys.maxsize if seconds is None else max(1, round(seconds * rate_hz))
-        first = next(blocks)
+        try:
+            first = next(blocks)
+        except KeyboardInterrupt:
+            raise KinemoteError("Stopped before the take began. Nothing was saved.") from None
         try:
             with _create(out, take.stem) as file:
                 return _write(file, take, first, blocks, count)

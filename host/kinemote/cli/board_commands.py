@@ -37,6 +37,7 @@ def monitor(
     from kinemote.board.monitor import Notice, Tally, monitor
     from kinemote.cli.board_views import csv_log, prediction_view
 
+    opt.end_as_on_ctrl_c()
     tally = Tally()
     with (
         csv_log(log) as write,
@@ -67,6 +68,7 @@ def doctor(
     from kinemote.board.doctor import doctor
     from kinemote.board.survey import Choice
 
+    opt.end_as_on_ctrl_c()
     checks = []
     for check in doctor(Choice(board, imu, sda, scl), port):
         checks.append(check._asdict())

@@ -1,5 +1,6 @@
-"""Options that the board commands share."""
+"""What the board commands share."""
 
+import signal
 from typing import Annotated
 
 from typer import Option
@@ -20,3 +21,11 @@ Axes = Annotated[
     str | None, Option(help="The sensor's axes that lie along the model's x, y and z: y,-x,z")
 ]
 ClockError = Annotated[float, Option(help="The error of the simulated IMU's clock, in percent.")]
+
+
+def end_as_on_ctrl_c() -> None:
+    """When killed, or when the terminal closes, a command still saves and restarts the board."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP, and nohup ignores it.
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+            signal.signal(number, signal.default_int_handler)

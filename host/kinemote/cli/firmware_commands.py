@@ -118,6 +118,7 @@ def flash(
     from kinemote.board.survey import Choice
     from kinemote.model import load
 
+    opt.end_as_on_ctrl_c()
     choice = Choice(board, imu, sda, scl, axes)
     named, model = choice.named(), load(model_file)
     model.require_device()

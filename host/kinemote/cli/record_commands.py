@@ -1,6 +1,5 @@
 """Commands that get data from a board: record and pull."""
 
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,6 +52,7 @@ def record(
     from kinemote.board.survey import Choice
     from kinemote.cli.board_views import signal_view
 
+    opt.end_as_on_ctrl_c()
     choice = Choice(board, imu, sda, scl, axes)
     if arm or timer:
         labels = [name.strip() for names in label for name in names.split(",")]
@@ -71,8 +71,6 @@ def record(
         return
     if len(label) > 1:
         raise KinemoteError("Over the cable a recording has one --label. For a list, add --arm.")
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
     with signal_view(label[0], seconds) as show:
         done = recorder.record(
             label[0],
@@ -117,6 +115,7 @@ def pull(
     """Fetch recordings and the activity log from a board."""
     from kinemote.board.pull import pull
 
+    opt.end_as_on_ctrl_c()
     with progress_bars() as progress:
         pulled = pull(out, logs or out.parent / "logs", port, delete=delete, progress=progress)
     if json:
