@@ -20,7 +20,7 @@ from kinemote.program import Program
 from kinemote.recording import Recording
 from kinemote.sensor import SensorSpec
 from kinemote.windows import window_starts
-from kinemote_codegen.op import Ints
+from kinemote_codegen.op import Ints, ProgramError
 
 if TYPE_CHECKING:
     from kinemote.training.summary import Summary
@@ -85,7 +85,12 @@ class Model:
     def source(self, arch: str) -> str:
         """The board module `kinemote_model`, as MicroPython source for one architecture."""
         self.require_device()
-        return module_source(self, arch)
+        try:
+            return module_source(self, arch)
+        except ProgramError as error:
+            raise KinemoteError(
+                f"This model cannot run on a board: {error}. Train again."
+            ) from error
 
     @property
     def table_bytes(self) -> int:

@@ -13,6 +13,7 @@ from kinemote.errors import KinemoteError
 from kinemote.program import Program
 from kinemote.sensor import ACCEL_LSB_PER_G, AXES, GYRO_LSB_PER_DPS, SensorSpec
 from kinemote_codegen.op import require
+from kinemote_codegen.program import needed
 from kinemote_codegen.storage import from_plain, to_plain
 
 if TYPE_CHECKING:
@@ -118,8 +119,8 @@ def _check(header: _Header, program: Program) -> None:
     require(program.plan.state_words > 0, "the program has no state")
     whole = (program.features, program.scores, program.novelty)
     require(all(v == v.op.all for v in whole), "a result is partial")
-    singles = (program.choice, program.novelty, program.decision)
-    require(
-        all(v.length == 1 for v in (*singles, program.confidence, program.raw_confidence)),
-        "a result is not one number",
-    )
+    decided = (program.choice, program.decision, program.confidence, program.raw_confidence)
+    late = needed(decided, [value.op for value in whole])
+    require(program.samples not in late, "a decision reads the samples")
+    require(not any(op.stateful for op in needed(whole)), "a score depends on earlier windows")
+    require(all(v.length == 1 for v in (*decided, program.novelty)), "a result is not one number")
