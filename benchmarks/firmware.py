@@ -2,7 +2,7 @@
 
     python benchmarks/firmware.py MODEL DATA --emulator DIR --image RPI_PICO.uf2
 
-DIR holds pico.mjs, bootrom.bin and node_modules/rp2040js. For each chip this runs doctor, flash
+DIR is the folder that pico.py takes. For each chip this runs doctor, flash
 and monitor over the board's USB port, then times the steady loop by the board's own clock.
 """
 
@@ -18,6 +18,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from pico import Pico
+
 import kinemote
 from kinemote.board.boards import load_board
 from kinemote.board.chips import IMUS
@@ -29,6 +31,8 @@ from kinemote.data import read_recordings
 from kinemote.simulator.chips import CHIPS, Chip
 from kinemote.simulator.motion import replay
 
+# Where the emulator's `run` program installs it. `run` itself offers no way onto the I2C bus.
+_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pico-emulator")
 _REQUEST = struct.Struct("<dcB")
 
 # Everything outside sleep_ms() counts as busy, this bookkeeping too. The first windows are left
@@ -100,7 +104,7 @@ def serve_i2c(folder: Path, chip: Chip) -> None:
 
 
 @contextlib.contextmanager
-def pico(emulator: Path, image: Path, chip: Chip) -> Iterator[str]:
+def pico(image: Path, chip: Chip) -> Iterator[str]:
     """Start a blank board, and give its port."""
     with tempfile.TemporaryDirectory() as folder:
         for name in ("requests", "answers"):
@@ -108,8 +112,8 @@ def pico(emulator: Path, image: Path, chip: Chip) -> Iterator[str]:
         threading.Thread(target=serve_i2c, args=(Path(folder), chip), daemon=True).start()
         hook = Path(__file__).resolve().with_name("pico_i2c.mjs")
         with subprocess.Popen(
-            ["node", "--import", hook, emulator / "pico.mjs", emulator / "bootrom.bin", image],
-            env=os.environ | {"PICO_HOME": str(emulator.resolve()), "PICO_I2C": folder},
+            ["node", "--import", hook, _HOME / "pico.mjs", _HOME / "bootrom.bin", image],
+            env=os.environ | {"PICO_HOME": str(_HOME), "PICO_I2C": folder},
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ) as process:
@@ -145,12 +149,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time the firmware on an emulated Pico.")
     parser.add_argument("model", type=Path)
     parser.add_argument("data", type=Path, help="the motion that the chip feels")
-    parser.add_argument("--emulator", type=Path, required=True, help="the emulator's folder")
-    parser.add_argument("--image", type=Path, required=True, help="an RPI_PICO .uf2 file")
+    Pico.add_arguments(parser)
     parser.add_argument("--imu", nargs="+", choices=IMUS, help="by default, all that suit")
     parser.add_argument("--clock-error", type=float, default=2, help="the chip's, in percent")
     parser.add_argument("--windows", type=int, default=48, help="48 span one save of the log")
     arguments = parser.parse_args()
+    Pico.from_arguments(arguments).run("pass")  # installs the emulator
     model = kinemote.load(arguments.model)
     motion = replay(read_recordings(arguments.data).recordings[:1])
     suitable = [name for name, imu in IMUS.items() if imu.channels >= model.sensor.channels]
@@ -160,7 +164,7 @@ def main() -> None:
     print("|---" * 7 + "|")
     for name in arguments.imu or suitable:
         chip = CHIPS[name](motion, arguments.clock_error / 100)
-        with pico(arguments.emulator, arguments.image, chip) as port:
+        with pico(arguments.image, chip) as port:
             print(measure(model, port, arguments.windows), flush=True)
 
 
