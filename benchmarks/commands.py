@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -89,10 +90,12 @@ def main() -> None:
             "evaluate": "kinemote.load(model), data",
             "predict": "kinemote.load(model), data",
         }
+        # A child's peak is never reported below its parent's.
+        own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 + 10
         print("| | Tiny | HAPT | Ten times HAPT |\n|---|---|---|---|")
         for name, runs in commands.items():
             found = [measure("-m", "kinemote", name, *arguments) for arguments in runs]
-            cells = [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes, _ in found]
+            cells = [f"{s:.2f} s" + f", {mb:.0f} MB" * (mb > own) for s, mb, _ in found]
             print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
         for name, arguments in calls.items():
             found = [measure("-c", CALL.format(name, arguments), *job) for job in jobs]

@@ -11,6 +11,7 @@ from .base import ClassWeight, Selector, check_positive, mean_and_range, rescale
 from .discriminant import ClassMoments
 
 DEFAULT_FEATURES = 48
+COLUMNS_PER_STEP = 30  # of the whole covariance, that cost as much as one on its own
 MAX_PAIRS = 1000  # with more pairs of classes than this, the closest decide each step
 
 
@@ -63,6 +64,8 @@ class ForwardSelector(Selector):
         # What the chosen features leave unexplained of each column's class means and variance.
         means, variances = moments.means.copy(), moments.within + self.shrinkage * moments.total
         factor = np.zeros((count, width))  # rows of the covariance's Cholesky factor
+        residuals = moments.residuals
+        whole = residuals.T @ residuals if width <= COLUMNS_PER_STEP * count else None
         chosen: list[int] = []
         self.scores_ = np.zeros(width)
         for step in range(count):
@@ -78,7 +81,7 @@ class ForwardSelector(Selector):
             self.scores_[best] = gains[best]
 
             deviation = np.sqrt(variances[best])
-            covariances = moments.residuals[:, best] @ moments.residuals
+            covariances = residuals[:, best] @ residuals if whole is None else whole[best]
             factor[step] = (covariances - factor[:step, best] @ factor[:step]) / deviation
             explained = means[:, best] / deviation
             squares += (explained[first] - explained[second]) ** 2

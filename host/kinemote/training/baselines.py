@@ -20,7 +20,7 @@ def baselines(examples: Examples, test: Windows, seed: int) -> dict[str, float]:
     values = np.hstack([run_windows([every], samples, block.samples()) for block in test.blocks()])
     plain = {
         "Random forest, 40 trees": (
-            RandomForestClassifier(40, n_jobs=-1, random_state=seed),
+            RandomForestClassifier(40, random_state=seed),
             FOREST_ROWS,
         ),
         "Linear model (ridge)": (RidgeClassifier(alpha=10), LINEAR_ROWS),

@@ -1,5 +1,6 @@
 """Training from end to end: hold out, design, fit, score, and fit again on everything."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 from typing import Any
 
@@ -70,19 +71,19 @@ def _train(
     fits = [rest.examples(seed, progress) if inner.kind == "stretches" else examples]
     fits += [] if given else [everything.examples(seed, progress)]
     require_possible(everything, fits, options)
-    settled = design(pieces, inner, examples, options, progress)
-
-    progress("Fitting", 0, 3)
-    model, fit = settled.fit(rest, fits[0])
-    progress("Fitting", 1, 3)
-    same_sitting = kind != "wearers" and isinstance(test, Signals)
-    evaluation = score(model, test.data, Wear() if same_sitting else None, seed)
-    plain = baselines(fits[0], test.windows, seed)
-    progress("Fitting", 2, 3)
-    if not given:
-        model, fit = settled.fit(everything, fits[1])
+    with ThreadPoolExecutor(1) as aside:
+        plain = aside.submit(baselines, fits[0], test.windows, seed)
+        settled = design(pieces, inner, examples, options, progress)
+        progress("Fitting", 0, 2)
+        refit = None if given else aside.submit(settled.fit, everything, fits[1])
+        model, fit = settled.fit(rest, fits[0])
+        progress("Fitting", 1, 2)
+        same_sitting = kind != "wearers" and isinstance(test, Signals)
+        evaluation = score(model, test.data, Wear() if same_sitting else None, seed)
+        if refit:
+            model, fit = refit.result()
     prove(op.all for op in model.program.plan.kept)
-    progress("Fitting", 3, 3)
+    progress("Fitting", 2, 2)
     summary = Summary(
         evaluation=evaluation,
         held_out=kind,
@@ -92,7 +93,7 @@ def _train(
         descriptions=[examples.bank.features[column].description for column in fit.scorer.columns],
         trials=_trials(settled.outcome, board),
         history=settled.outcome.history,
-        baselines=plain,
+        baselines=plain.result(),
         advice=list(advice(everything, evaluation)),
     )
     return replace(model, summary=summary)
