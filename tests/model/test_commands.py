@@ -126,6 +126,12 @@ def test_demo(run, tmp_path):
     assert abs(again.accuracy - result["accuracy"]) < 0.005
 
 
+def test_the_demo_leaves_a_users_model_alone(run, tmp_path):
+    (tmp_path / "model.json").write_text("mine")
+    assert "new folder" in run("demo", "-o", tmp_path, fails=True)[1]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
 def test_help_loads_no_numerical_library():
     script = "import sys, kinemote.cli; print({'numpy', 'pydantic', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -16,7 +16,7 @@ PREDICTION_S = 60.0
 _IDLE_S = 3.0
 _ASKEW_DEGREES = 40
 _ASKEW_STATUSES = 2
-_TRUSTED_STATUSES = 12
+_TRUSTED_STATUSES = 12  # twice the longest odd posture among HAPT's training wearers
 _WEIGHTLESS_MG = 500
 
 

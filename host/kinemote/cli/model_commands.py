@@ -187,10 +187,11 @@ def demo(
     """Train on the shipped smartwatch data, build for a Pico, and run the firmware."""
     import kinemote
     from kinemote.board.build import build
-    from kinemote.demo import EXERCISES, TEST_SUBJECTS, watch_recordings, write_recordings
+    from kinemote.demo import EXERCISES, TEST_SUBJECTS, claim, watch_recordings, write_recordings
     from kinemote.report import write_report
     from kinemote.simulator import simulate
 
+    claim(output)
     recordings = watch_recordings()
     stranger = {r.spans[0].label: r for r in recordings if r.subject == TEST_SUBJECTS[0]}
     with progress_bars() as progress:

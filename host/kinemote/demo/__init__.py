@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemote.errors import KinemoteError
 from kinemote.files import write_atomically
 from kinemote.recording import Recording, Span
 from kinemote.sensor import ACCEL_LSB_PER_G, GYRO_LSB_PER_DPS
@@ -20,6 +21,7 @@ EXERCISES = (
     "trapezius",
     "row",
 )
+_LICENCE = "watch-LICENSE.txt"
 _HEADER = "time_s,ax_g,ay_g,az_g,gx_dps,gy_dps,gz_dps,label,subject\n"
 
 
@@ -43,6 +45,15 @@ def watch_recordings() -> list[Recording]:
             np.cumsum(columns[0]), *columns, strict=True
         )
     ]
+
+
+def claim(folder: Path) -> None:
+    """Put the data's licence in `folder`, which marks it as the demo's. Replace nobody's work."""
+    if not (folder / _LICENCE).exists():
+        for name in ("model.json", "model.html", "recordings", "pico", "source"):
+            if (folder / name).exists():
+                raise KinemoteError(f"{folder / name} is not the demo's. Give -o a new folder.")
+    write_atomically(folder / _LICENCE, (files(__package__) / _LICENCE).read_bytes())
 
 
 def write_recordings(folder: Path) -> None:
