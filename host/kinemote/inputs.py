@@ -1,6 +1,5 @@
 """What `train`, `evaluate` and `predict` accept as data."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -18,6 +17,7 @@ from kinemote.data import (
     resample,
     subject_key,
 )
+from kinemote.data.sources import natural_order
 from kinemote.errors import KinemoteError
 from kinemote.progress import Progress
 from kinemote.recording import Recording
@@ -79,9 +79,9 @@ def listed(names: Names) -> list[str]:
     return [name for part in parts if (name := part.strip())]
 
 
-def natural(key: str) -> tuple[str, str]:
+def natural(key: str) -> tuple[list[str], str]:
     """Sorts `step2` before `step10`."""
-    return re.sub("[0-9]+", lambda number: number[0].zfill(12), key), key
+    return natural_order(key), key
 
 
 def quoted(names: Collection[str], most: int = 30) -> str:

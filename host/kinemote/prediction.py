@@ -40,10 +40,9 @@ class Replay:
 
 
 def open_for(
-    model: Model, data: Data, reading: ReadOptions | None, progress: Progress
+    model: Model, data: Data, options: ReadOptions, progress: Progress
 ) -> Dataset | FeatureTable:
     """Read data, check that the model can take it, and bring it to the model's rate."""
-    options = reading or ReadOptions()
     if not isinstance(model.input, TableSpec) and model.input.channels == 3:
         options = replace(options, gyro=False)
     found = opened(data, options, progress)
@@ -94,11 +93,8 @@ def predict(
     found = open_for(model, data, ReadOptions(**reading), progress)
     if isinstance(found, FeatureTable):
         return list(_table_predictions(model, found))
-    played, names, rate = (
-        replay(model, found.recordings),
-        (*model.labels, UNKNOWN),
-        model.sensor.rate_hz,
-    )
+    played = replay(model, found.recordings)
+    names, rate = (*model.labels, UNKNOWN), model.sensor.rate_hz
     cuts = played.windows.cuts
     bounds = [cuts["start"], cuts["start"] + played.windows.size]
     starts, ends = (np.clip(bounds, cuts["low"], cuts["high"]) - cuts["low"]) / rate

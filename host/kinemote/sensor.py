@@ -29,8 +29,12 @@ class SensorSpec:
     def gyro_lsb_per_dps(self) -> float:
         return GYRO_LSB_PER_DPS[self.gyro_range_dps]
 
+    @property
+    def counts_per_unit(self) -> NDArray[np.float64]:
+        """For each channel, the counts per g or per degree per second."""
+        return np.repeat([self.accel_lsb_per_g, self.gyro_lsb_per_dps], 3)[: self.channels]
+
     def counts(self, signal: NDArray[np.floating]) -> NDArray[np.int16]:
         """Convert g and degrees per second (last axis) to counts, clipping as a sensor does."""
-        scale = np.repeat([self.accel_lsb_per_g, self.gyro_lsb_per_dps], 3).astype(np.float32)
-        scaled = signal[..., : self.channels] * scale[: self.channels]
+        scaled = signal[..., : self.channels] * self.counts_per_unit.astype(np.float32)
         return np.rint(scaled, out=scaled).clip(-32768, 32767, out=scaled).astype(np.int16)

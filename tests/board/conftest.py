@@ -56,10 +56,3 @@ def cli(monkeypatch, capsys, tmp_path):
         return f"{out}{stop.value.code}" if fails else out
 
     return run
-
-
-@pytest.fixture(scope="session")
-def model_file(model, tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "model.json"
-    model.save(path)
-    return path

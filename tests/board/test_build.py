@@ -58,15 +58,15 @@ print([kinemote_model.classify(array('h', window)) for window in {rows}])
     assert len(set(json.loads(printed))) == 3
 
 
-def test_source_goes_elsewhere(cli, model_file, tmp_path):
-    cli("build", model_file, "--board", "pico", "-o", "out", "--source", "src")
+def test_source_goes_elsewhere(cli, model_path, tmp_path):
+    cli("build", model_path, "--board", "pico", "-o", "out", "--source", "src")
     stems = [{p.split(".")[0] for p in contents(tmp_path / name)} for name in ("out", "src")]
     assert stems[0] == stems[1]
     refusal = cli(
-        "build", model_file, "--board", "pico", "-o", "out", "--source", "out", fails=True
+        "build", model_path, "--board", "pico", "-o", "out", "--source", "out", fails=True
     )
     assert "would hide" in refusal
-    assert "would hide" in cli("build", model_file, "--board", "pico", "-o", "src", fails=True)
+    assert "would hide" in cli("build", model_path, "--board", "pico", "-o", "src", fails=True)
 
 
 def test_building_again_leaves_nothing_stale(model, tmp_path):
@@ -108,8 +108,8 @@ def test_an_output_that_is_a_file_is_left_alone(model, tmp_path):
     assert contents(tmp_path) == {"out": b"mine"}
 
 
-def test_simulate_prints_its_figures(cli, model_file, tmp_path):
+def test_simulate_prints_its_figures(cli, model_path, tmp_path):
     data = synthetic.write_csv(tmp_path / "data.csv", synthetic.session())
-    result = json.loads(cli("simulate", model_file, data, "--json"))
+    result = json.loads(cli("simulate", model_path, data, "--json"))
     assert (result["windows"], result["mismatches"], result["heap_bytes_per_window"]) == (45, 0, 0)
-    assert "Same label as predict" in cli("simulate", model_file, data, "--imu", "qmi8658")
+    assert "Same label as predict" in cli("simulate", model_path, data, "--imu", "qmi8658")

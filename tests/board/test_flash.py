@@ -21,9 +21,9 @@ def other(model):
     return replace(model, labels=("one", "two", "three"))
 
 
-def test_flash_tests_starts_and_reports(plug, cli, model, model_file):
+def test_flash_tests_starts_and_reports(plug, cli, model, model_path):
     board = plug(files={"main.py": OWN_MAIN, "boot.py": BOOT, "kinemote_data/take-0001.bin": b"t"})
-    done = json.loads(cli("flash", model_file, "--board", "pico", "--port", board.port, "--json"))
+    done = json.loads(cli("flash", model_path, "--board", "pico", "--port", board.port, "--json"))
     assert (done["model"], done["greeted"], done["arch"]) == (model.hash, True, "x64")
     assert done["windows_checked"] == len(model.known_windows())
     assert done["milliseconds"] > 0
@@ -121,9 +121,9 @@ def test_a_damaged_copy_is_noticed(plug, model, monkeypatch):
         flash(model, port=plug().port)
 
 
-def test_the_chip_that_is_really_there_gets_its_driver(plug, cli, model, model_file):
+def test_the_chip_that_is_really_there_gets_its_driver(plug, cli, model, model_path):
     board = plug(imu="lsm6dsox", files={"kinemote_app/imu_mpu.mpy": b"old"})
-    arguments = ["flash", model_file, "--board", "pico", "--port", board.port]
+    arguments = ["flash", model_path, "--board", "pico", "--port", board.port]
     assert "is a LSM6DSOX, not a MPU-6050" in cli(*arguments, "--imu", "mpu6050", fails=True)
     assert "LSM6DSOX" in cli(*arguments)
     assert "kinemote_app/imu_mpu.mpy" not in board.files()

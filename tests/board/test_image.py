@@ -35,11 +35,11 @@ def esptool(tmp_path, monkeypatch):
     return tmp_path / "called"
 
 
-def test_a_uf2_is_copied_only_once_confirmed(plug, cli, model_file, drive, tmp_path, monkeypatch):
+def test_a_uf2_is_copied_only_once_confirmed(plug, cli, model_path, drive, tmp_path, monkeypatch):
     (tmp_path / "pico.uf2").write_bytes(content := uf2(0xE48BFF56))
     arguments = [
         "flash",
-        model_file,
+        model_path,
         "--board",
         "pico",
         "--port",

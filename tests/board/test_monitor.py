@@ -102,12 +102,12 @@ def test_a_missing_sensor_and_its_gap_are_reported(plug, model):
     assert 250 < tally.lost_samples < 400
 
 
-def test_a_board_worn_upside_down_is_warned_of_and_then_remapped(plug, cli, model_file):
+def test_a_board_worn_upside_down_is_warned_of_and_then_remapped(plug, cli, model_path):
     upright = replay([synthetic.session()])
     port = plug(motion=lambda times: upright(times) * [1, -1, -1, 1, -1, -1], speed=60).port
 
     def labels(*options):
-        cli("flash", model_file, "--port", port, *options)
+        cli("flash", model_path, "--port", port, *options)
         printed = cli("monitor", "--port", port, "--count", 47, "--json")
         return [json.loads(line)["label"] for line in printed.splitlines()]
 

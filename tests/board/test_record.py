@@ -147,13 +147,13 @@ def test_an_armed_board_records_its_list_and_pull_fetches_it(plug, cli, tmp_path
     assert [take.seconds for take in takes] == pytest.approx([10, 10], abs=0.2)
 
 
-def test_flash_disarms_a_board(plug, cli, model_file):
+def test_flash_disarms_a_board(plug, cli, model_path):
     board = plug()
     armed = cli("record", "--arm", "--label", "a", "--subject", "b", "--port", board.port)
     assert "Press BOOTSEL" in armed
     plan = json.loads(board.files()["kinemote_data/plan.json"])
     assert plan.keys() == json.loads((FIXTURES / "plan-1.json").read_bytes()).keys()
-    assert "is running" in cli("flash", model_file, "--port", board.port)
+    assert "is running" in cli("flash", model_path, "--port", board.port)
     assert "no longer" in cli.notes
 
 
@@ -193,10 +193,10 @@ def test_doctor_passes_a_sound_board(plug, cli):
     assert details["gravity"] == "1.00 g at rest"
 
 
-def test_a_board_remembers_its_wiring_and_doctor_keeps_its_axes(plug, cli, model_file):
+def test_a_board_remembers_its_wiring_and_doctor_keeps_its_axes(plug, cli, model_path):
     port = ["--port", plug(sda=8, scl=9, axes="y,-x,z", motion=at_rest).port]
     cli("doctor", "--board", "pico-w", "--sda", 8, "--scl", 9, *port)
-    assert "running on pico-w" in cli("flash", model_file, *port)
+    assert "running on pico-w" in cli("flash", model_path, *port)
     assert "remapped as y,-x,z" in cli.notes
 
 

@@ -20,13 +20,6 @@ def run(monkeypatch, capsys):
 
 
 @pytest.fixture(scope="session")
-def model_path(model, tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "model.json"
-    model.save(path)
-    return path
-
-
-@pytest.fixture(scope="session")
 def stranger(tmp_path_factory):
     """A file from a wearer whom `model` has not seen."""
     folder = tmp_path_factory.mktemp("stranger")

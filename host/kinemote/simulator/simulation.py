@@ -184,7 +184,7 @@ def _compare(model: "Model", take: _Take, firmware: Observer, result: Simulation
     if result.exact:
         differs |= (windows != expected).any(axis=(1, 2))
     result.mismatches += int(differs.sum())
-    predicted = model.decide(expected)[0]
+    predicted = indices if np.array_equal(windows, expected) else model.decide(expected)[0]
     result.agreeing += sum(line[0] == names[i] for line, i in zip(printed, predicted, strict=True))
     result.heap_bytes += firmware.allocated[-1] - firmware.allocated[0]
     for number, (label, confidence) in enumerate(printed):
@@ -198,8 +198,7 @@ def _play(
 ) -> list[tuple[str, int]]:
     """Start the motion with the FIFO's next first sample. Return what the firmware prints."""
     sensor, bench = model.sensor, firmware.bench
-    units = np.repeat([sensor.accel_lsb_per_g, sensor.gyro_lsb_per_dps], 3)[: sensor.channels]
-    motion = through(counts / units, sensor.rate_hz, loop=False)
+    motion = through(counts / sensor.counts_per_unit, sensor.rate_hz, loop=False)
     bench.chip.motion = lambda times: motion(times - bench.chip.first_sample_at)
     start = bench.now
     deadline = start + 10 + 1.2 * (len(counts) + sensor.hop) / sensor.rate_hz

@@ -42,7 +42,7 @@ def train(data: Data, *, progress: Progress = silent, **options: Any) -> Model:
     reading = {f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
     asked = TrainOptions(**options)
     board = as_board(asked.board)
-    asked = replace(asked, board=board)
+    asked = replace(asked, board=board)  # a board file is read once
     material, test = prepare(opened(data, ReadOptions(**reading), progress), asked, board)
     # Candidates run side by side, and sums must not depend on the number of cores.
     with threadpool_limits(1):

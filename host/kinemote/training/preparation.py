@@ -1,6 +1,7 @@
 """From the data as it was read to the material that a model is trained and scored on."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -48,11 +49,12 @@ def prepare(
     used = np.array([any(span.label in labels for span in r.spans) for r in recordings])
     if test is not None and not (used & test).any():
         raise KinemoteError(f"The test subjects did none of {quoted(labels)}. Choose others.")
-    data = Dataset([r for r, use in zip(recordings, used, strict=True) if use], list(data.notes))
+    data = Dataset(list(compress(recordings, used)), list(data.notes))
     if not used.all():
         data.notes.append(f"{np.sum(~used)} recordings have none of the classes and were not used.")
     test = None if test is None else test[used]
-    own = [r for i, r in enumerate(data.recordings) if test is None or not test[i]]
+    trained = np.ones(len(data.recordings), bool) if test is None else ~test
+    own = list(compress(data.recordings, trained))
     channels = _channels(data, board)
     known = {span.label for recording in own for span in recording.spans}
     tested = {span.label for r in data.recordings for span in r.spans} - known
@@ -60,8 +62,7 @@ def prepare(
         data.notes.append(f"Only test subjects did {quoted(sorted(tested))}, so it was not learnt.")
     sensor = choose_sensor(own, labels, channels, options.window, options.model_rate)
     data = replace(data, recordings=at_rate(data.recordings, sensor.rate_hz))
-    own = [r for i, r in enumerate(data.recordings) if test is None or not test[i]]
-    shortest = shortest_spans(own, labels, sensor.window)
+    shortest = shortest_spans(list(compress(data.recordings, trained)), labels, sensor.window)
     signals = Signals(data, labels, sensor, shortest, Wear(any_orientation=options.any_orientation))
     return (signals, None) if test is None else (signals[~test], signals[test])
 
