@@ -34,3 +34,13 @@ def test_a_dead_gyroscope_is_dropped_though_few_wearers_score_imperfectly():
     dead = [replace(r, signal=r.signal * np.float32([1, 1, 1, 0, 0, 0])) for r in recordings]
     model = kinemote.train(dead)
     assert model.summary.axes.three_axes < 0.99 and model.sensor.channels == 3
+
+
+def test_one_sitting_keeps_a_gyroscope_that_tells_classes_apart_and_drops_one_that_does_not():
+    sitting, rng = synthetic.session("a", seconds=30), np.random.default_rng(0)
+    signal = sitting.signal.copy()
+    signal[:, :3] += rng.normal(0, 0.1, (len(signal), 3))
+    model = kinemote.train([replace(sitting, signal=signal.copy())])
+    assert model.summary.axes.three_axes == 1 and model.sensor.channels == 6
+    signal[:, 3:] = rng.normal(0, 1, (len(signal), 3))
+    assert kinemote.train([replace(sitting, signal=signal)]).sensor.channels == 3

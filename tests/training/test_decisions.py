@@ -8,8 +8,9 @@ import synthetic
 from scipy.spatial.transform import Rotation
 
 import kinemote
-from kinemote import Recording
+from kinemote import Recording, Span
 from kinemote.data import Dataset
+from kinemote.demo.watch import watch_recordings
 from kinemote.evaluation import metrics
 from kinemote.support.boards.loading import load_board
 from kinemote.support.progress import silent
@@ -133,6 +134,30 @@ def test_stillness_is_unknown_in_any_orientation_when_no_class_is_still(movers, 
         assert movers.outputs(window)["novelty"][0] > TOO_QUIET_NOVELTY / 2
 
 
+def test_exercises_that_were_not_learnt_are_mostly_unknown():
+    recordings = watch_recordings()
+    learnt = ["abduction", "forward elevation", "pendulum", "trapezius"]
+    training = [r for r in recordings if r.subject in ("1", "2", "4", "5")]
+    model = kinemote.train(training, classes=learnt, keep_gyro=True)
+    stream = kinemote.evaluate(model, [r for r in recordings if r.subject in ("7", "8")]).streaming
+    assert stream.foreign_rejected > 0.7 and stream.unknown < 0.03
+    assert model.program["scores"].length == len(learnt)
+
+
+def test_lying_on_the_other_side_is_still_lying():
+    rng = np.random.default_rng(0)
+
+    def posture(up):
+        up = np.array(up) / np.linalg.norm(up)
+        return rng.normal([*up, 0, 0, 0], [0.005] * 3 + [0.3] * 3, (1500, 6)).astype("f4")
+
+    ups = {"standing": [1, -0.3, -0.3], "sitting": [1, 0.1, 0.3], "lying": [0.2, 0.6, 0.8]}
+    spans = tuple(Span(label, 1500 * i, 1500 * (i + 1)) for i, label in enumerate(ups))
+    model = kinemote.train([Recording("", 50, np.vstack(list(map(posture, ups.values()))), spans)])
+    for label, up in (*ups.items(), ("lying", [0.1, -0.5, 0.85])):
+        assert {p.label for p in kinemote.predict(model, Recording("", 50, posture(up)))} == {label}
+
+
 def fitted(model):
     own = model.program
     return Scorer(3, [], own["features"], own["scores"], own["novelty"])
@@ -146,7 +171,7 @@ def test_the_threshold_passes_held_out_windows_and_uses_the_room_that_foreign_mo
         return novelty_threshold(fitted(model), changed, steady, wearers=20)
 
     assert 0.8 * 900 < threshold(900, foreign=0) < 1.1 * 900
-    assert threshold(100, foreign=0) < 500
+    assert threshold(100, foreign=0) < 600
     assert threshold(100, foreign=1200) == 1200
 
 

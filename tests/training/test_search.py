@@ -10,7 +10,7 @@ from kinemote.data import Dataset
 from kinemote.estimators.refinement import refine
 from kinemote.support.boards.loading import load_board
 from kinemote.support.progress import silent
-from kinemote.training.examples import MADE_UP_ORIGIN
+from kinemote.training.decoys import MADE_UP_ORIGIN
 from kinemote.training.options import TrainOptions
 from kinemote.training.preparation import prepare
 from kinemote.training.search.prices import feature_cycles

@@ -10,15 +10,23 @@ class ClassMoments:
     """The weighted class `means`, their `shares` of the weight, and the scatter around them.
 
     Shrinkage adds `shrinkage` times each column's total variance to the covariance's diagonal.
+    Rows that are `diffuse` give their class its mean, and add nothing to the scatter.
     """
 
-    def __init__(self, X: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self,
+        X: np.ndarray,
+        codes: np.ndarray,
+        weights: np.ndarray,
+        diffuse: np.ndarray | bool = False,
+    ) -> None:
         weights = (weights / weights.sum()).astype(X.dtype)
         self.shares = np.bincount(codes, weights)
         members = (codes == np.arange(len(self.shares))[:, None]) * weights
         means = (members @ X) / self.shares[:, None].astype(X.dtype)
         self.residuals = X - means[codes]
-        self.residuals *= np.sqrt(weights)[:, None]
+        scattered = np.where(diffuse, 0, weights)
+        self.residuals *= np.sqrt(scattered / scattered.sum())[:, None]
         self.means = means.astype(float)
         self.centre = self.shares @ self.means
         self.within = np.einsum("ij,ij->j", self.residuals, self.residuals).astype(float)

@@ -18,6 +18,23 @@ def is_still(counts: np.ndarray, sensor: SensorSpec) -> np.ndarray:
     return counts[..., :3].var(axis=1).sum(axis=1) < (STILL_G * sensor.accel_lsb_per_g) ** 2
 
 
+def random_turns(count: int, least: float, most: float, rng: np.random.Generator) -> Rotation:
+    """Turns about any axis, by `least` to `most` degrees."""
+    axes = rng.normal(size=(count, 3))
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    return Rotation.from_rotvec(axes * rng.uniform(least, most, (count, 1)), degrees=True)
+
+
+def turned(windows: NDArray[np.float32], turns: Rotation) -> NDArray[np.float32]:
+    """Windows shaped (windows, steps, channels), each with its sensors turned by its own turn."""
+    vectors = windows.reshape(len(windows), -1, 3)
+    return (vectors @ turns.as_matrix().astype(np.float32)).reshape(windows.shape)
+
+
+def rounded_counts(signal: np.ndarray) -> NDArray[np.int16]:
+    return np.rint(signal).clip(-32768, 32767).astype(np.int16)
+
+
 @dataclass(frozen=True)
 class Augmentation:
     """The largest error of each kind. Each window draws its own errors, up to these."""
@@ -59,18 +76,12 @@ class Augmentation:
         mean = signal[still].mean(axis=1, keepdims=True)
         signal[still] = (signal[still] - mean) * levels + mean
 
-        turns = self._rotations(count, rng)
-        mixing = np.zeros((count, sensor.channels, sensor.channels), np.float32)
-        for first in range(0, sensor.channels, 3):
-            mixing[:, first : first + 3, first : first + 3] = turns
-        signal = signal @ (mixing * (1 + errors(self.gain, 1, sensor.channels)))
+        signal = turned(signal, self._turns(count, rng))
+        signal *= 1 + errors(self.gain, 1, sensor.channels)
         signal[..., 3:] += errors(self.bias_dps * sensor.gyro_lsb_per_dps, 1, sensor.channels - 3)
-        return np.rint(signal, out=signal).clip(-32768, 32767, out=signal).astype(np.int16)
+        return rounded_counts(signal)
 
-    def _rotations(self, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    def _turns(self, count: int, rng: np.random.Generator) -> Rotation:
         if self.any_orientation:
-            return Rotation.from_quat(rng.normal(size=(count, 4))).as_matrix()
-        axes = rng.normal(size=(count, 3))
-        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
-        angles = rng.uniform(0, self.tilt_degrees, (count, 1))
-        return Rotation.from_rotvec(axes * angles, degrees=True).as_matrix()
+            return Rotation.from_quat(rng.normal(size=(count, 4)))
+        return random_turns(count, 0, self.tilt_degrees, rng)

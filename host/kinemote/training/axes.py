@@ -13,6 +13,7 @@ TOLERANCE = 0.002
 """The accelerometer alone is as good if it loses no more accuracy than this."""
 
 LEADING_FEATURES = 10
+"""Where a tie may be luck, selection too must pass the gyroscope over for this many features."""
 
 
 class AxesComparison(NamedTuple):
@@ -37,9 +38,10 @@ def compare_axes(
     # Accuracy per window says little of false alarms or of counts.
     judged = options.count is None and not data.expectations().get("events")
     dropped = judged and not options.keep_gyro and three >= six - TOLERANCE
-    if dropped and len(set(data.data.wearers)) < FEW_WEARERS and three < 1 - TOLERANCE:
-        # Among few wearers a tie is often luck, so selection too must pass the gyroscope over.
-        model, _ = settled.fit(data, validation.searched.examples)
+    # Among few wearers a tie is often luck, and within one sitting even a perfect score is.
+    is_sure = three >= 1 - TOLERANCE and validation.split.kind == "wearers"
+    if dropped and len(set(data.data.wearers)) < FEW_WEARERS and not is_sure:
+        model, _ = settled.fit(data, replace(validation.searched.examples, decoys=None))
         leading = model.feature_names[:LEADING_FEATURES]
         dropped = all(name in alone.bank.columns for name in leading)
     return AxesComparison(six, three, dropped)

@@ -40,19 +40,21 @@ def made_up_background(
     kinds = [(_AIMLESS_G, _AIMLESS_DEGREES)]
     if not still_classes(windows, classes, sensor).any():
         kinds.append((_TREMOR_G, _TREMOR_DEGREES))
-    signals = [_wandering(sensor, has_gravity, *kind, rng) for kind in kinds]
+    signals = [_wandering(sensor, has_gravity, WINDOWS_PER_KIND, *kind, rng) for kind in kinds]
     return sensor.counts(np.concatenate(signals))
 
 
 @lru_cache(4)
-def made_up_rhythms(sensor: SensorSpec, has_gravity: bool) -> NDArray[np.int16]:
+def made_up_rhythms(
+    sensor: SensorSpec, has_gravity: bool, count: int, seed: int
+) -> NDArray[np.int16]:
     """Repeated motion in any orientation, of any tempo, strength and shape."""
-    rng = np.random.default_rng(0)
-    signal = _wandering(sensor, has_gravity, _SWAY_G, _SWAY_DEGREES, rng)
+    rng = np.random.default_rng(seed)
+    signal = _wandering(sensor, has_gravity, count, _SWAY_G, _SWAY_DEGREES, rng)
     seconds = np.arange(sensor.window)[:, None] / sensor.rate_hz
-    angles = 2 * np.pi * _sizes(_TEMPO_HZ, rng) * seconds
-    strength = _sizes(_RHYTHM_G, rng) * np.repeat([1, _DPS_PER_G], 3)
-    decay, shape = _sizes(_HARMONIC_DECAY, rng), (WINDOWS_PER_KIND, 1, 6)
+    angles = 2 * np.pi * _sizes(_TEMPO_HZ, count, rng) * seconds
+    strength = _sizes(_RHYTHM_G, count, rng) * np.repeat([1, _DPS_PER_G], 3)
+    decay, shape = _sizes(_HARMONIC_DECAY, count, rng), (count, 1, 6)
     for harmonic in range(_HARMONICS):
         wave = np.sin(((harmonic + 1) * angles + rng.uniform(0, 2 * np.pi, shape)).astype("f4"))
         signal += strength * decay**harmonic * rng.normal(size=shape) * wave
@@ -69,35 +71,35 @@ def still_classes(windows: Windows, classes: int, sensor: SensorSpec) -> np.ndar
 def _wandering(
     sensor: SensorSpec,
     has_gravity: bool,
+    count: int,
     push_g: tuple[float, float],
     turn_degrees: tuple[float, float],
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Windows in any orientation, smoothly pushed and turned at random, as a chip reads them."""
-    count, shape = WINDOWS_PER_KIND, (WINDOWS_PER_KIND, sensor.window, 3)
-
-    widths = _sizes(_SMOOTHNESS_S, rng).ravel() * sensor.rate_hz
+    shape = count, sensor.window, 3
+    widths = _sizes(_SMOOTHNESS_S, count, rng).ravel() * sensor.rate_hz
     noise = rng.normal(size=(count, sensor.window, 6))
     smooth = np.array(
         [gaussian_filter1d(own, width, axis=0) for own, width in zip(noise, widths, strict=True)]
     )
     smooth /= np.sqrt(np.mean(smooth**2, axis=(1, 2), keepdims=True))
-    turns = smooth[..., 3:] * _sizes(turn_degrees, rng)
+    turns = smooth[..., 3:] * _sizes(turn_degrees, count, rng)
     signal = np.empty((count, sensor.window, 6))
-    signal[..., :3] = smooth[..., :3] * _sizes(push_g, rng) + rng.normal(size=shape) * _sizes(
-        _NOISE_G, rng
-    )
+    signal[..., :3] = smooth[..., :3] * _sizes(push_g, count, rng) + rng.normal(
+        size=shape
+    ) * _sizes(_NOISE_G, count, rng)
     if has_gravity:
         up = rng.normal(size=(count, 3))
         up /= np.linalg.norm(up, axis=1, keepdims=True)
         rotations = Rotation.from_rotvec(turns.reshape(-1, 3), degrees=True)
         signal[..., :3] += rotations.apply(up.repeat(sensor.window, 0), True).reshape(shape)
     signal[..., 3:] = np.gradient(turns, axis=1) * sensor.rate_hz
-    signal[..., 3:] += rng.normal(size=shape) * _sizes(_NOISE_DPS, rng)
+    signal[..., 3:] += rng.normal(size=shape) * _sizes(_NOISE_DPS, count, rng)
     signal[..., 3:] += rng.uniform(-1, 1, (count, 1, 3)) * Augmentation.bias_dps
     return signal
 
 
-def _sizes(limits: tuple[float, float], rng: np.random.Generator) -> np.ndarray:
+def _sizes(limits: tuple[float, float], count: int, rng: np.random.Generator) -> np.ndarray:
     low, high = np.log(limits)
-    return np.exp(rng.uniform(low, high, (WINDOWS_PER_KIND, 1, 1)))
+    return np.exp(rng.uniform(low, high, (count, 1, 1)))

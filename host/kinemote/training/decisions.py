@@ -17,17 +17,17 @@ from kinemote_codegen.ops import Best, Combine, Lookup, Smooth
 from kinemote_codegen.ops.decisions import smooth
 from kinemote_codegen.program import run
 
-MIN_REJECTED, MAX_REJECTED, FEW_WEARERS_ALLOWANCE = 0.008, 0.05, 2
+MIN_REJECTED, MAX_REJECTED, FEW_WEARERS_ALLOWANCE = 0.008, 0.05, 1.5
 """The share of replayed windows that may be shown as unknown.
 
 It grows by the allowance over the square of the number of wearers. Among a few, one odd wearer
 would set the threshold, and the replayed models lack much that the final one will learn.
 """
 
-THRESHOLDS = np.geomspace(1.8, 5, 16)
+THRESHOLDS = np.geomspace(2, 9, 22)
 """The thresholds for unknown motion that are tried, in usual novelties."""
 
-ACCEPTED_FOREIGN, MAX_THRESHOLD = 0.04, 7
+ACCEPTED_FOREIGN, MAX_THRESHOLD = 0.01, 9
 """Where foreign motion is far off, the threshold rises until it lets this share of it through."""
 
 RISE, FALL = 0.5, 8

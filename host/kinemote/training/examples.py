@@ -1,5 +1,6 @@
 """The table that learning works on: every feature of the bank, for every training window."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,12 +12,15 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
 from kinemote.data.sensor import SensorSpec
+from kinemote.estimators.discriminant import ClassMoments
 from kinemote.estimators.kmeans import class_kmeans
 from kinemote.model.augmentation import Augmentation
 from kinemote.model.features import Bank, feature_bank
 from kinemote.model.program import BLOCK_VALUES, run_windows
 from kinemote.model.windows import Windows
 from kinemote.support.progress import Progress
+from kinemote.training.decoys import MADE_UP_ORIGIN, DecoyWindows
+from kinemote.training.postures import turned_postures
 from kinemote_codegen.ops import Rescale
 from kinemote_codegen.ops.scalars import LIMIT
 
@@ -33,8 +37,8 @@ RANGE_DEVIATIONS = 3
 CLASS_BULK = 0.99
 """A made-up window is dropped if it is nearer to a class than this share of the class's own."""
 
-MADE_UP_ORIGIN = -1
-"""Made-up windows come from no recording, so they are never held out."""
+DECOY_WEIGHT = 0.2
+"""What the decoys weigh, as a share of what all the classes do."""
 
 MAX_CLUSTERS, ROWS_PER_CLUSTER = 8, 100
 """Background is too varied to be one class for selection and projection, so it is clustered."""
@@ -50,6 +54,18 @@ class MadeUp(NamedTuple):
     code: int
 
 
+class Decoys(NamedTuple):
+    """Rows and their origins, as in `Examples`, of motion that is none of the classes."""
+
+    values: NDArray[np.int16]
+    origins: np.ndarray
+
+    @property
+    def foreign(self) -> np.ndarray:
+        """The mean row of those that owe nothing to the recordings."""
+        return self.values[self.origins == MADE_UP_ORIGIN].mean(axis=0)
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     """`values` (rows, features) are in 11 bits, as `Rescale` gives them with `lows` and `spans`.
@@ -57,7 +73,8 @@ class Examples:
     Each row has its class's code and the number of the recording or table row that it came from.
     `sizes` counts each class's real windows, which altered copies do not add to. The last
     `clusters` of the codes are kinds of background: motion that is none of the user's classes.
-    `foreign` is the mean row of motion that stands for all the activities that were not recorded.
+    `decoys` stand for the activities that were not recorded. They are among the rows, as the only
+    cluster, if the examples are `decoyed`.
     `events` are the codes of the classes that fire once. `sharpness` scales a kernel's.
     """
 
@@ -69,7 +86,8 @@ class Examples:
     origins: np.ndarray
     sizes: np.ndarray
     clusters: int = 0
-    foreign: np.ndarray | None = None
+    decoys: Decoys | None = None
+    decoyed: bool = False
     events: tuple[int, ...] = ()
     sharpness: float = 1
 
@@ -108,17 +126,33 @@ class Examples:
             clusters=int(kept[self.classes :].sum()),
         )
 
-    def with_foreign(self, samples: NDArray[np.int16]) -> Self:
-        """These examples, with the windows of `samples` as foreign motion."""
+    def with_decoys(self, windows: DecoyWindows) -> Self:
         every = self.gather(range(len(self.bank.features))).all
-        return replace(self, foreign=run_windows([every], self.bank.samples, samples).mean(axis=1))
+        values = run_windows([every], self.bank.samples, windows.samples).T.astype(np.int16)
+        return replace(self, decoys=Decoys(values, windows.origins))
+
+    def with_decoys_as_background(self, most: int) -> Self:
+        """These and the `most` decoys of their recordings, unless they have a background."""
+        if self.clusters or not self.decoys:
+            return self
+        own = np.flatnonzero(np.isin(self.decoys.origins, np.append(self.origins, MADE_UP_ORIGIN)))
+        own = own[:: math.ceil(len(own) / most)]
+        return replace(
+            self,
+            values=np.vstack([self.values, self.decoys.values[own]]),
+            codes=np.append(self.codes, np.full(len(own), len(self.sizes))),
+            origins=np.append(self.origins, self.decoys.origins[own]),
+            sizes=np.append(self.sizes, (DECOY_WEIGHT * np.sqrt(self.sizes).sum()) ** 2),
+            clusters=1,
+            decoyed=True,
+        )
 
     def for_bank(self, bank: Bank) -> Self:
         """The same rows, with only the features of a smaller `bank`."""
         columns = [self.bank.columns[feature.name] for feature in bank.features]
         lows, spans, values = self.lows[columns], self.spans[columns], self.values.take(columns, 1)
-        foreign = None if self.foreign is None else self.foreign[columns]
-        return replace(self, bank=bank, lows=lows, spans=spans, values=values, foreign=foreign)
+        decoys = self.decoys and self.decoys._replace(values=self.decoys.values.take(columns, 1))
+        return replace(self, bank=bank, lows=lows, spans=spans, values=values, decoys=decoys)
 
     def sample(self, rows: int) -> Self:
         """About that many rows at most, evenly spread, and taken from the largest classes."""
@@ -147,6 +181,14 @@ class Examples:
     def targets(self) -> np.ndarray:
         """Each row's right output. All the background clusters share the last."""
         return np.minimum(self.codes, self.classes)
+
+    @property
+    def is_decoy(self) -> np.ndarray:
+        return self.decoyed & (self.codes == self.classes)
+
+    def moments(self, rows: np.ndarray) -> ClassMoments:
+        """Of `rows`, one for each example. The decoys' scatter would drown the classes' own."""
+        return ClassMoments(rows, self.codes, self.weights, self.is_decoy)
 
     def with_last_as_background(self) -> Self:
         """These examples, with their last class divided into clusters of background."""
@@ -206,13 +248,11 @@ def window_examples(
 ) -> Examples:
     """The features of the windows, of copies altered by `augmentation`, and of any `made_up` ones.
 
-    Which of many near-equal features get selected turns on small things, so the result depends
-    on the windows alone: not on their order, nor on a seed.
+    The copies are drawn the same way every time.
     """
     bank = feature_bank(sensor)
     values = [feature.value for feature in bank.features]
     sizes = np.bincount(windows.codes)
-    windows = _in_content_order(windows)
     real = windows[spread(windows.codes, MAX_WINDOWS)]
     wanted = min(WANTED_ROWS, MAX_WINDOWS // len(sizes))
     copies = (wanted // sizes).clip(MIN_COPIES, MAX_COPIES)
@@ -230,7 +270,9 @@ def window_examples(
     for part in Parallel(-1, prefer="threads", return_as="generator")(jobs):
         parts.append(part)
         progress("Computing features", len(parts), len(blocks))
-    raw, cuts = np.hstack(parts), np.concatenate([real.cuts, altered.cuts])
+    postures, posture_cuts = turned_postures(real, sensor, augmentation)
+    raw = np.hstack([*parts, run_windows(values, bank.samples, postures)])
+    cuts = np.concatenate([real.cuts, altered.cuts, posture_cuts])
     codes, origins = cuts["code"], cuts["recording"]
     if made_up:
         extra = run_windows(values, bank.samples, made_up.samples)
@@ -243,8 +285,12 @@ def window_examples(
     return Examples.scaled(bank, raw, codes, origins, sizes)
 
 
-def _in_content_order(windows: Windows) -> Windows:
-    """The windows by class, and then by a weighted sum of a few of their samples."""
+def in_content_order(windows: Windows) -> Windows:
+    """The windows by class, and then by a weighted sum of a few of their samples.
+
+    Which of many near-equal features get selected turns on small things, so examples must depend
+    on the windows alone: not on the order of the files.
+    """
     few = windows.samples(np.linspace(0, windows.size - 1, _SORTING_STEPS, dtype=int))
     few = few.reshape(len(windows), -1)
     keys = (few * np.sqrt(np.arange(few.shape[1]) + 2)).sum(axis=1)

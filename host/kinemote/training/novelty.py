@@ -57,12 +57,18 @@ def best_class(scores: Value, classes: int) -> Best:
 
 
 def novelty(
-    columns: list[int], features: Layer, projected: Layer | None, scores: Value, examples: Examples
+    columns: list[int],
+    features: Layer,
+    projected: Layer | None,
+    scores: Value,
+    examples: Examples,
+    decoy: Value | None,
 ) -> Value:
-    """The squared distance from the chosen class, in its own deviations, and two further terms.
+    """The squared distance from the chosen class, in its own deviations, and further terms.
 
     Each class is scaled to `USUAL_NOVELTY`, so one threshold serves all. `features` gives the
-    `columns` of the examples, and `projected` their projection if the classifier has one.
+    `columns` of the examples, and `projected` their projection if the classifier has one. If it
+    learnt decoys, their score is one of the terms: a sure `decoy` adds four usual novelties.
     """
     best = best_class(scores, examples.classes)
     targets = examples.targets
@@ -73,6 +79,8 @@ def novelty(
         *_foreignness(columns, features, examples, members, best),
         *_too_quiet(examples, members, best),
     ]
+    if decoy:
+        terms.append(decoy)
     total = terms[0]
     for term in terms[1:]:
         total = Combine((total,), (term,), np.array([1])).all
@@ -121,7 +129,7 @@ def _foreignness(
 
     Distance alone lets a varied class take in much that is nothing like it.
     """
-    if examples.foreign is None or len(columns) < MIN_FEATURES:
+    if examples.decoys is None or len(columns) < MIN_FEATURES:
         return
     classes = [features.outputs[:, own].astype(np.float32) for own in members[: examples.classes]]
     rows = np.hstack(classes)
@@ -130,7 +138,7 @@ def _foreignness(
     scatter = within @ within.T / rows.shape[1] + FOREIGN_TOTAL_SHARE * total
     scatter += np.diag(FOREIGN_SHRINKAGE * total.diagonal() + 1)
     mean = rows.mean(axis=1)
-    direction = np.linalg.solve(scatter, examples.foreign[columns] - mean)
+    direction = np.linalg.solve(scatter, examples.decoys.foreign[columns] - mean)
     direction *= FOREIGN_WEIGHT * USUAL_NOVELTY / max((direction @ rows).std(), 1e-9)
     weights = direction[None]
     yield dense(features.op.all, rows.astype(int), weights, -weights @ mean, _FOREIGN_BITS).all

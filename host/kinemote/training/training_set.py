@@ -24,7 +24,8 @@ from kinemote.support.errors import KinemoteError
 from kinemote.support.progress import Progress
 from kinemote.training.background import made_up_background, made_up_rhythms
 from kinemote.training.decisions import HeldOut, Scorer, Tuning, novelty_threshold, tune
-from kinemote.training.examples import Examples, MadeUp, window_examples
+from kinemote.training.decoys import decoy_windows
+from kinemote.training.examples import Examples, MadeUp, in_content_order, window_examples
 from kinemote.training.search.budget import DEFAULT, Cost
 from kinemote.training.sensing import gravity_directions
 from kinemote.training.splits import Split, deal, split_recordings, too_little
@@ -46,6 +47,9 @@ MAX_REPLAY = 8000
 """Windows replayed per fold. Past that many, they are sampled in runs of `REPLAY_RUN`."""
 
 REPLAY_RUN = 400
+
+REPLAYED_RHYTHMS = 400
+"""Made-up rhythms that are replayed too. They are drawn apart from the decoys."""
 
 MIN_STREAMED_SHARE = 0.25
 """If a stream has fewer labelled windows than this share of training's, those are replayed."""
@@ -201,12 +205,14 @@ class RecordingSet(TrainingSet[Dataset]):
         windows = self.windows
         if self.unlabelled_is_background:
             windows = windows.with_unlabelled(self.data.recordings, len(self.labels))
-        made_up, classes = None, len(self.labels)
+        windows, made_up, classes = in_content_order(windows), None, len(self.labels)
         if self.has_background:
             samples = made_up_background(windows, classes, self.spec, self.has_gravity)
             made_up = MadeUp(samples, classes)
         examples = window_examples(windows, self.spec, self.augmentation, progress, made_up)
-        examples = examples.with_foreign(made_up_rhythms(self.spec, self.has_gravity))
+        known = windows[windows.codes < classes]
+        decoys = decoy_windows(known, self.spec, self.augmentation, self.has_gravity)
+        examples = examples.with_decoys(decoys)
         return examples.with_last_as_background() if made_up else examples
 
     def stream(self, rng: np.random.Generator | None) -> Stream:
@@ -225,7 +231,7 @@ class RecordingSet(TrainingSet[Dataset]):
 
     def held_out(self, split: Split, scorers: Sequence[Scorer], seed: int) -> HeldOut:
         novelties = [scorer.novelty for scorer in scorers]
-        rhythms = made_up_rhythms(self.spec, self.has_gravity)
+        rhythms = made_up_rhythms(self.spec, self.has_gravity, REPLAYED_RHYTHMS, seed=1)
         foreign = run_windows(novelties, self.bank.samples, rhythms)
         return super().held_out(split, scorers, seed)._replace(foreign=foreign)
 

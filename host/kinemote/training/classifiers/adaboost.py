@@ -50,5 +50,6 @@ CLASSIFIER = Classifier(
     search_share=0.1,
     sizes=lambda classes, scale: (10 * scale, 32 * scale),
     takes_projection=False,
+    learns_decoys=False,
     cost_depends_on_data=True,
 )

@@ -49,6 +49,8 @@ class Classifier:
     takes_projection: bool = True
     has_kernel: bool = False
     """Whether it has a kernel and centres. It then needs a centre for each class."""
+    learns_decoys: bool = True
+    """Whether it can score decoys too, at no cost to its choice among the classes."""
     cost_depends_on_data: bool = False
     """Whether its cost, and how many features it reads, are known only from a full fit."""
 

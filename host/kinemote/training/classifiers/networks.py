@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from kinemote.estimators import ELMClassifier, NCASelector, SCNClassifier
-from kinemote.estimators.discriminant import ClassMoments
 from kinemote.estimators.network import sigmoid, solve_penalised
 from kinemote.training.classifiers.base import SCORE_UNIT, Layer
 from kinemote.training.classifiers.quantise import CURVE_PEAK, curve, dense
@@ -22,16 +21,28 @@ _SIGMOID_REACH = 7.0
 
 
 def output_layer(recipe: Recipe, hidden: Layer, examples: Examples) -> Value:
-    """The class scores, by weighted ridge regression on the hidden layer."""
-    rows, weights = hidden.rows / CURVE_PEAK, examples.weights
-    weights /= weights.sum()
-    targets = np.eye(examples.outputs)[examples.targets]
+    """The scores, by weighted ridge regression on the hidden layer.
+
+    Decoys have no say in the classes' scores, so that those are as sharp as without them.
+    """
+    rows, targets = hidden.rows / CURVE_PEAK, np.eye(examples.outputs)[examples.targets]
+    fit = _ridge(rows, targets, examples.weights * ~examples.is_decoy, recipe.penalty)
+    if examples.decoyed:
+        fit[-1] = _ridge(rows, targets[:, -1:], examples.weights, recipe.penalty)
+    fit *= SCORE_UNIT
+    return dense(hidden.op.all, hidden.outputs, fit[:, :-1] / CURVE_PEAK, fit[:, -1], 13).all
+
+
+def _ridge(
+    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float
+) -> np.ndarray:
+    """For each column of `targets`, a row of coefficients that ends with the bias."""
+    weights = weights / weights.sum()
     mean = weights @ rows
-    rows -= mean
-    weighted = rows.T * weights
-    coefficients = solve_penalised(weighted @ rows, recipe.penalty, weighted @ targets) * SCORE_UNIT
-    biases = weights @ targets * SCORE_UNIT - mean @ coefficients
-    return dense(hidden.op.all, hidden.outputs, coefficients.T / CURVE_PEAK, biases, 13).all
+    centred = rows - mean
+    weighted = centred.T * weights
+    coefficients = solve_penalised(weighted @ centred, penalty, weighted @ targets)
+    return np.column_stack([coefficients.T, weights @ targets - mean @ coefficients])
 
 
 def project(recipe: Recipe, features: Layer, examples: Examples, seed: int) -> Layer:
@@ -40,7 +51,7 @@ def project(recipe: Recipe, features: Layer, examples: Examples, seed: int) -> L
         return features
     rows = features.outputs.T.astype(np.float32)
     if recipe.projection == "lda":
-        moments = ClassMoments(rows, examples.codes, examples.weights)
+        moments = examples.moments(rows)
         directions = moments.projection(recipe.shrinkage, dimensions(examples)).T
     else:
         count = min(len(examples.sizes) + 1, MAX_DIMENSIONS, rows.shape[1])

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from kinemote.estimators.discriminant import ClassMoments
 from kinemote.estimators.refinement import refine
 from kinemote.estimators.rkelm import kernel_values, place_centres
 from kinemote.training.classifiers.base import Classifier, Layer
@@ -61,7 +60,7 @@ def _refined_nodes(recipe: Recipe, features: Layer, examples: Examples) -> Layer
     rows = features.outputs.T.astype(np.float32)
     mean, deviation = rows.mean(axis=0), np.maximum(rows.std(axis=0), 1)
     rows = (rows - mean) / deviation
-    moments = ClassMoments(rows, examples.codes, examples.weights)
+    moments = examples.moments(rows)
     projection = moments.projection(recipe.shrinkage, dimensions(examples)).astype(np.float32)
     points = rows @ projection
     gamma = _gamma(recipe, points, examples)
@@ -78,10 +77,10 @@ def _refined_nodes(recipe: Recipe, features: Layer, examples: Examples) -> Layer
 
 def _gamma(recipe: Recipe, rows: np.ndarray, examples: Examples) -> float:
     """A radial kernel reaches between the spread of one class and that of all."""
-    total = max(float(rows.var(axis=0).sum()), 1e-3)
+    total = max(float(rows[~examples.is_decoy].var(axis=0).sum()), 1e-3)
     if recipe.kernel not in RADIAL_KERNELS:
         return _GAMMA * recipe.sharpness / total
-    within = float(ClassMoments(rows, examples.codes, examples.weights).within.sum())
+    within = float(examples.moments(rows).within.sum())
     sharpness = recipe.sharpness * examples.sharpness
     return _GAMMA * sharpness / (max(within, total / _MAX_SPREAD_RATIO) * total) ** 0.5
 

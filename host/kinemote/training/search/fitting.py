@@ -13,7 +13,8 @@ from kinemote.support.boards.loading import as_board
 from kinemote.support.errors import KinemoteError
 from kinemote.support.progress import Progress
 from kinemote.training.decisions import Tuning
-from kinemote.training.examples import MADE_UP_ORIGIN, MAX_CLUSTERS, Examples
+from kinemote.training.decoys import MADE_UP_ORIGIN
+from kinemote.training.examples import MAX_CLUSTERS, Examples
 from kinemote.training.options import TrainOptions
 from kinemote.training.search.budget import Cost, budget
 from kinemote.training.search.learner import FINAL, SEARCHING, Fit, Learner, RowLimits

@@ -14,17 +14,20 @@ from kinemote.training.classifiers import classifier
 from kinemote.training.classifiers.base import Layer
 from kinemote.training.decisions import Scorer, Tuning
 from kinemote.training.examples import Examples
-from kinemote.training.novelty import novelty, spread_columns
+from kinemote.training.novelty import MIN_FEATURES, novelty, spread_columns
 from kinemote.training.recipe import Recipe
 from kinemote.training.search.budget import Cost
 from kinemote.training.search.prices import feature_cycles
 from kinemote.training.selectors import selector
 from kinemote.training.selectors.base import Request
-from kinemote_codegen.ops import Dense
+from kinemote_codegen.op import Value
+from kinemote_codegen.ops import Combine, Dense
 from kinemote_codegen.program import needed, run
 
 _PROBE_ROWS = 200
 """A network's cost depends on its shape alone, which a fit to this many rows gives."""
+
+ROWS_PER_DECOY = 4
 
 
 class RowLimits(NamedTuple):
@@ -66,10 +69,17 @@ class Learner:
         self.row_limits, self.seed = row_limits, seed
         self.untuned = untuned
         self._cycles = feature_cycles(examples.bank)
-        self._sample = cache(examples.sample)
+        self._sample = cache(self._sampled)
         self._probe = cache(lambda shape: self.measure(shape, _PROBE_ROWS))
         self._orders: dict[str, list[int]] = {}
         self._locks: defaultdict[str, Lock] = defaultdict(Lock)
+
+    def _sampled(self, rows: int, with_decoys: bool) -> Examples:
+        """About that many rows, and perhaps decoys. A few features have none to spare for them."""
+        examples = self.examples.sample(rows)
+        if with_decoys and self.most >= MIN_FEATURES:
+            return examples.with_decoys_as_background(max(rows // ROWS_PER_DECOY, 1))
+        return examples
 
     def order(self, name: str) -> list[int]:
         """The bank's columns as the selector of that name ranks them."""
@@ -83,7 +93,8 @@ class Learner:
             return self.overhead + self._cycles.added(chosen + spread_columns(self.examples.bank))
 
         method, limits = selector(name), self.row_limits
-        rows = self.examples.sample(limits.ranking if method.compares_rows else limits.forward)
+        most_rows = limits.ranking if method.compares_rows else limits.forward
+        rows = self._sampled(most_rows, with_decoys=not method.compares_rows)
         bank = rows.bank
         if method.compares_rows and bank.basic and self.most <= bank.basic:
             # Blind to cost, it would spend the budget on a few features of many different signals.
@@ -93,7 +104,7 @@ class Learner:
     def fit(self, recipe: Recipe, rows: int | None = None) -> Scorer:
         method = classifier(recipe.classifier)
         usual = self.row_limits.kernel if method.has_kernel else self.row_limits.other
-        examples = self._sample(rows or usual)
+        examples = self._sample(rows or usual, method.learns_decoys)
         columns = self.order(recipe.selector)[: recipe.features]
         features = Layer(examples.gather(columns), examples.columns(columns))
         scores = method.fit(recipe, features, examples, self.seed)
@@ -101,7 +112,10 @@ class Learner:
         if recipe.projection != "none":
             readers = (op for op in needed([scores], [features.op]) if features.op in op.sources)
             projected = features.then(next(readers))
-        distance = novelty(columns, features, projected, scores, examples)
+        decoy = None
+        if examples.decoyed:
+            scores, decoy = _copied(scores.part(0, examples.classes)), scores.part(examples.classes)
+        distance = novelty(columns, features, projected, scores, examples, decoy)
         return Scorer(examples.classes, columns, features.op.all, scores, distance)
 
     def measure(self, recipe: Recipe, rows: int | None = None) -> Fit:
@@ -150,6 +164,12 @@ class Learner:
         if features < recipe.features and features > recipe.size:
             size = recipe.size
         return replace(recipe, features=features, size=size)
+
+
+def _copied(vector: Value) -> Value:
+    """The same numbers as the whole of an operation, which is what a program's output must be."""
+    elements = tuple(map(vector.part, range(vector.length)))
+    return Combine(elements, elements, np.zeros(vector.length, int)).all
 
 
 def _reading_cycles(scorer: Scorer) -> int:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kinemote.estimators.discriminant import ClassMoments
 from kinemote.estimators.forward import REACH, select_forward
 from kinemote.training.examples import Examples
 from kinemote.training.selectors.base import Request, Selector
@@ -21,7 +20,7 @@ REACH_PER_CLASS = 1.4
 
 def select(request: Request) -> np.ndarray:
     rows = request.rows
-    moments = ClassMoments(rows.values.astype(np.float32), rows.codes, rows.weights)
+    moments = rows.moments(rows.values.astype(np.float32))
     reach = max(REACH, REACH_PER_CLASS * rows.classes)
     groups = _pair_groups(rows)
     most, prices = request.most, request.prices
