@@ -17,6 +17,9 @@ from kinemote.cli import board_commands, data_commands, demo_command, event_comm
 from kinemote.support.errors import KinemoteError
 from kinemote.support.text import printable
 
+COLLECT_AFTER = 100_000
+"""New objects between collections. At Python's usual 700, importing spends 0.2 s on them."""
+
 app = typer.Typer(
     help="Turn an ESP32 or RP2040 with an IMU into an activity-recognising wearable.",
     no_args_is_help=True,
@@ -29,6 +32,7 @@ for group in (model_commands, event_commands, demo_command, data_commands, board
 
 
 def main() -> None:
+    gc.set_threshold(COLLECT_AFTER)
     atexit.register(gc.freeze)  # A last collection of the libraries' objects takes 0.3 s.
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a redirected table in its code page, which lacks most letters.

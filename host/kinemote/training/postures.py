@@ -13,8 +13,8 @@ from kinemote.model.windows import Windows
 
 TURN_DEGREES = (0, 80)
 
-MAX_ANGLE_RATIO = 0.8
-"""A turned copy is kept if its class's nearest posture is this much nearer than any other's."""
+MAX_ANGLE_RATIO = 0.65
+"""A turned copy is kept if its class's nearest posture is within this share of any other's."""
 
 MAX_POSTURES, TRIES = 2000, 3000
 """The most windows that are looked at, and the turned copies that are tried."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from kinemote.data.inputs import natural, quoted
-from kinemote.support.progress import Progress
+from kinemote.support.progress import Progress, silent
 from kinemote.training.examples import Examples
 from kinemote.training.splits import PARTS, Kind, Split, deal
 from kinemote.training.training_set import TrainingSet
@@ -67,35 +68,41 @@ def plan_validation(
     """Score on `test` if the user gave it, else on every wearer in turn, else on a quarter."""
     rng = np.random.default_rng(seed)
 
-    def source(part: TrainingSet[Any]) -> Source:
-        return Source(part, part.examples(seed, progress))
+    def sources(*parts: TrainingSet[Any]) -> list[Source]:
+        """Made side by side, and once for each part that is named twice."""
+        distinct = {part: progress if part is parts[-1] else silent for part in parts}
+        jobs = (delayed(part.examples)(seed, shown) for part, shown in distinct.items())
+        pools = Parallel(len(distinct), prefer="threads")(jobs)
+        made = {part: Source(part, pool) for part, pool in zip(distinct, pools, strict=True)}
+        return [made[part] for part in parts]
 
-    def searched_and_whole(part: TrainingSet[Any]) -> tuple[Source, Split, Source]:
+    def searched_and_whole(part: TrainingSet[Any]) -> tuple[Split, list[TrainingSet[Any]]]:
         pieces, split = part.split(rng)
-        searched = source(pieces)
         # Stretches leave samples out between them, which the fit to the whole can use.
-        return searched, split, source(part) if split.kind == "stretches" else searched
+        return split, [pieces, part if split.kind == "stretches" else pieces]
 
     if test is not None:
-        searched, split, whole = searched_and_whole(data)
+        split, parts = searched_and_whole(data)
+        searched, whole = sources(*parts)
         kind: Kind = "wearers"
         return Validation(searched, split, [Fold(whole, test)], whole, kind, _tested(data, test))
 
     pieces, outer = data.split(rng)
     if outer.kind == "wearers":
-        whole = source(pieces)
+        [whole] = sources(pieces)
         folds = list(_wearer_folds(whole, rng))
         return Validation(whole, outer, folds, whole, "wearers", _cross_validated(data, folds))
 
     held = outer.parts == outer.usable[0]
-    searched, split, rest = searched_and_whole(pieces[~held])
+    split, parts = searched_and_whole(pieces[~held])
+    searched, rest, final = sources(*parts, data)
     method = (
         f"Scored on {_HELD_OUT[outer.kind]}, which took no part in selection, tuning or fitting."
     )
     if data.for_board:
         method += " No wearer could be held out, so their windows were altered, as on another day."
     method += " The saved model was then fitted to all the data."
-    return Validation(searched, split, [Fold(rest, pieces[held])], source(data), outer.kind, method)
+    return Validation(searched, split, [Fold(rest, pieces[held])], final, outer.kind, method)
 
 
 def _wearer_folds(whole: Source, rng: np.random.Generator) -> Iterator[Fold]:
