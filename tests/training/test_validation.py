@@ -51,7 +51,8 @@ def test_the_range_shows_the_wearer_whom_the_others_do_not_predict():
     model = kinemote.train([*synthetic.sessions("abcd", seconds=10), odd], selector="forward")
     scores = model.summary.evaluation
     assert scores.wearers["odd"].accuracy < 0.1
-    assert scores.wearer_range == (scores.wearers["odd"].accuracy, 1)
+    best = max(scores.wearers[name].accuracy for name in "abcd")
+    assert scores.wearer_range == (scores.wearers["odd"].accuracy, best) and best > 0.9
     assert 0.5 < scores.accuracy <= 0.82
 
 

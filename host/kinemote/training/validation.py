@@ -1,11 +1,11 @@
 """Choosing what is held out, and fitting the models that are scored on it."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from kinemote.data.inputs import natural, quoted
 from kinemote.support.progress import Progress, silent
@@ -68,41 +68,40 @@ def plan_validation(
     """Score on `test` if the user gave it, else on every wearer in turn, else on a quarter."""
     rng = np.random.default_rng(seed)
 
-    def sources(*parts: TrainingSet[Any]) -> list[Source]:
-        """Made side by side, and once for each part that is named twice."""
-        distinct = {part: progress if part is parts[-1] else silent for part in parts}
-        jobs = (delayed(part.examples)(seed, shown) for part, shown in distinct.items())
-        pools = Parallel(len(distinct), prefer="threads")(jobs)
-        made = {part: Source(part, pool) for part, pool in zip(distinct, pools, strict=True)}
-        return [made[part] for part in parts]
+    def source(part: TrainingSet[Any], shown: Progress = progress) -> Source:
+        return Source(part, part.examples(seed, shown))
 
-    def searched_and_whole(part: TrainingSet[Any]) -> tuple[Split, list[TrainingSet[Any]]]:
-        pieces, split = part.split(rng)
-        # Stretches leave samples out between them, which the fit to the whole can use.
-        return split, [pieces, part if split.kind == "stretches" else pieces]
+    def searched_and_whole(pieces: TrainingSet[Any]) -> tuple[Source, Source]:
+        with ThreadPoolExecutor(1) as aside:
+            searched = aside.submit(source, pieces, silent)
+            whole = source(data)
+        return searched.result(), whole
 
     if test is not None:
-        split, parts = searched_and_whole(data)
-        searched, whole = sources(*parts)
+        pieces, split = data.split(rng)
+        if split.kind == "stretches":  # They leave samples out, which the final fit can use.
+            searched, whole = searched_and_whole(pieces)
+        else:
+            searched = whole = source(pieces)
         kind: Kind = "wearers"
         return Validation(searched, split, [Fold(whole, test)], whole, kind, _tested(data, test))
 
     pieces, outer = data.split(rng)
     if outer.kind == "wearers":
-        [whole] = sources(pieces)
+        whole = source(pieces)
         folds = list(_wearer_folds(whole, rng))
         return Validation(whole, outer, folds, whole, "wearers", _cross_validated(data, folds))
 
     held = outer.parts == outer.usable[0]
-    split, parts = searched_and_whole(pieces[~held])
-    searched, rest, final = sources(*parts, data)
+    rest, split = pieces[~held].split(rng)
+    searched, whole = searched_and_whole(rest)
     method = (
         f"Scored on {_HELD_OUT[outer.kind]}, which took no part in selection, tuning or fitting."
     )
     if data.for_board:
         method += " No wearer could be held out, so their windows were altered, as on another day."
     method += " The saved model was then fitted to all the data."
-    return Validation(searched, split, [Fold(rest, pieces[held])], final, outer.kind, method)
+    return Validation(searched, split, [Fold(searched, pieces[held])], whole, outer.kind, method)
 
 
 def _wearer_folds(whole: Source, rng: np.random.Generator) -> Iterator[Fold]:

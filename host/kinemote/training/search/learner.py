@@ -29,6 +29,9 @@ _PROBE_ROWS = 200
 
 ROWS_PER_DECOY = 4
 
+TABLE_BYTES_PER_FEATURE, HEAP_BYTES_PER_FEATURE = 6, 36
+"""About what dropping a feature saves, besides its weights."""
+
 
 class RowLimits(NamedTuple):
     """The most rows that each kind of step looks at."""
@@ -157,7 +160,7 @@ class Learner:
         totals = self._cycles.running_total(fit.scorer.columns)
         totals += each * np.arange(1, recipe.features + 1)
         affordable = totals.searchsorted(totals[-1] - (fit.cost.cycles - limit.cycles), "right")
-        by_bytes = recipe.features / max(shares.table_bytes, shares.heap_bytes, 1)
+        by_bytes = recipe.features - _features_over(fit, limit)
         # A smaller classifier may yet make room, so never drop most of the features at once.
         features = max(math.floor(min(by_bytes, affordable)), recipe.features // 2)
         features = max(features, min(least.features, recipe.features))
@@ -172,11 +175,23 @@ def _copied(vector: Value) -> Value:
     return Combine(elements, elements, np.zeros(vector.length, int)).all
 
 
+def _reading_layers(scorer: Scorer) -> list[Dense]:
+    """The layers that weigh every feature."""
+    ops = needed([scorer.scores, scorer.novelty], [scorer.features.op])
+    return [op for op in ops if isinstance(op, Dense) and op.vector == scorer.features]
+
+
+def _features_over(fit: Fit, limit: Cost) -> float:
+    """About how many features must go for the tables and the heap to be within `limit`."""
+    weights = sum(op.size for op in _reading_layers(fit.scorer))
+    tables = (fit.cost.table_bytes - limit.table_bytes) / (weights + TABLE_BYTES_PER_FEATURE)
+    heap = (fit.cost.heap_bytes - limit.heap_bytes) / (weights + HEAP_BYTES_PER_FEATURE)
+    return max(tables, heap, 0)
+
+
 def _reading_cycles(scorer: Scorer) -> int:
     """The cycles that grow with the number of features: to gather them, and to weigh them all."""
-    ops = needed([scorer.scores, scorer.novelty], [scorer.features.op])
-    layers = (op for op in ops if isinstance(op, Dense) and op.vector == scorer.features)
-    return scorer.features.op.cycles() + sum(op.cycles() for op in layers)
+    return scorer.features.op.cycles() + sum(op.cycles() for op in _reading_layers(scorer))
 
 
 def class_scores(scorer: Scorer, examples: Examples) -> np.ndarray:
