@@ -3,7 +3,7 @@
 Viper keeps only a function's first two variables in registers, and an attribute takes it long to
 look up. So the kernels here take their two busiest pointers first, and find all else in one array.
 Its loads are unsigned, so frames and gains are kept with _ZERO added. Loops test a difference, such
-as `end - at`, which is quicker in viper than a comparison.
+as `end - at`, which is quicker in viper than a comparison. Frames keep the chip's order of axes.
 """
 
 import math
@@ -39,10 +39,12 @@ _CHANNELS = const(5)
 _FRAME_BYTES = const(6)
 _BIG_ENDIAN = const(7)
 _MOST_HELD = const(8)  # frames not yet used, beside which those of one more poll still fit
-_OFFSETS = const(9)  # where each channel is in the chip's frame
-_SUMS = const(15)
-_GAINS = const(21)
-_WEIGHTS = const(27)
+_ADJUSTED = const(9)  # whether the chip's units or axes differ from the model's
+_OFFSETS = const(10)  # where the acceleration and the rotation start in the chip's frame
+_SUMS = const(12)
+_GAINS = const(18)
+_PLACES = const(24)  # where each of the chip's channels goes in a sample, in bytes
+_WEIGHTS = const(30)
 
 
 def zeros(kind: str, count: int) -> "array[int]":
@@ -92,11 +94,16 @@ class Resampler:
         state[_CHANNELS] = len(gains)
         state[_FRAME_BYTES] = imu.frame
         state[_BIG_ENDIAN] = int(imu.big_endian)
+        state[_OFFSETS] = imu.accel_at
+        state[_OFFSETS + 1] = imu.gyro_at
         for channel, gain in enumerate(gains):
             axis = axes[channel % 3]
-            start = imu.accel_at if channel < 3 else imu.gyro_at
-            state[_OFFSETS + channel] = start + 2 * (abs(axis) - 1)
-            state[_GAINS + channel] = _ZERO + round(gain * _UNITY) * (1 if axis > 0 else -1)
+            source = channel // 3 * 3 + abs(axis) - 1
+            factor = round(gain * _UNITY) * (1 if axis > 0 else -1)
+            state[_GAINS + source] = _ZERO + factor
+            state[_PLACES + source] = 2 * channel
+            if source != channel or factor != _UNITY:
+                state[_ADJUSTED] = 1
         state.extend(_weights(taps, 0x10000 >> phase_shift, stretch))
         state[_MOST_HELD] = taps + spare
         self.frames = zeros("H", (taps + spare + len(imu.buffer) // imu.frame) * _STRIDE)
@@ -148,25 +155,29 @@ def append(raw: ptr8, to: ptr16, state: ptr32, count: int) -> int:
     end = frames + 2 * _STRIDE * filled
     if used:
         raw = ptr8(frames + 2 * _STRIDE * used)
-        while int(to) != end:
+        while int(to) - end:
             ptr32(to)[0] = ptr32(raw)[0]
             ptr32(to)[1] = ptr32(raw)[1]
             ptr32(to)[2] = ptr32(raw)[2]
             to = ptr16(int(to) + 2 * _STRIDE)
             raw = ptr8(int(raw) + 2 * _STRIDE)
     frame_bytes = state[_FRAME_BYTES]
-    for channel in range(state[_CHANNELS]):
-        raw = ptr8(buffer + state[_OFFSETS + channel])
-        to = ptr16(end + 2 * channel)
+    for sensor in range(state[_CHANNELS] // 3):
+        raw = ptr8(buffer + state[_OFFSETS + sensor])
+        to = ptr16(end + 6 * sensor)
         stop = int(to) + 2 * _STRIDE * count
         if state[_BIG_ENDIAN]:
             while int(to) - stop:
                 to[0] = (raw[0] ^ 0x80) << 8 | raw[1]
+                to[1] = (raw[2] ^ 0x80) << 8 | raw[3]
+                to[2] = (raw[4] ^ 0x80) << 8 | raw[5]
                 raw = ptr8(int(raw) + frame_bytes)
                 to = ptr16(int(to) + 2 * _STRIDE)
         else:
             while int(to) - stop:
-                to[0] = (raw[1] ^ 0x80) << 8 | raw[0]
+                to[0] = ptr16(raw)[0] ^ _ZERO
+                to[1] = ptr16(raw)[1] ^ _ZERO
+                to[2] = ptr16(raw)[2] ^ _ZERO
                 raw = ptr8(int(raw) + frame_bytes)
                 to = ptr16(int(to) + 2 * _STRIDE)
     return count
@@ -179,52 +190,84 @@ def convert(x: ptr16, v: int, state: ptr32, samples: ptr16, stop: int) -> int:
     It stops early if the frames run out, and returns the index that it reached.
     """
     # Plain numbers here that name arrays are addresses.
-    index = v
     frames = int(x)
-    out = int(samples) + 2 * index * state[_CHANNELS]
+    sample_bytes = 2 * state[_CHANNELS]
+    out = int(samples) + sample_bytes * v
+    left = stop - v
     weights = int(state) + 4 * _WEIGHTS
-    sums = ptr32(int(state) + 4 * _SUMS)
-    end_sums = int(sums) + 4 * state[_CHANNELS]
+    sums = int(state) + 4 * _SUMS
+    end_sums = sums + 4 * state[_CHANNELS]
     has_gyro = state[_CHANNELS] - 3
+    adjusted = state[_ADJUSTED]
     row_bytes = 4 * state[_TAPS]
+    span_bytes = 2 * _STRIDE * state[_TAPS]
+    phase_shift = state[_PHASE_SHIFT]
+    step = state[_STEP]
     position = state[_POSITION]
-    end = state[_FILLED] - state[_TAPS] + 1
-    while index - stop and (position >> 16) - end >> 31:
-        row = weights + row_bytes * ((position & 0xFFFF) >> state[_PHASE_SHIFT])
-        end_row = row + row_bytes
-        x = ptr16(frames + 2 * _STRIDE * (position >> 16))
-        ax = ay = az = gx = gy = gz = _ZERO * _UNITY + (_UNITY >> 1)  # No sum ends up negative.
-        while row - end_row:
-            v = ptr32(row)[0]
+    end = state[_FILLED] - state[_TAPS] + 1 << 16
+    while left and position - end >> 31:
+        v = position
+        position = v + step
+        row = ptr32(((v & 0xFFFF) >> phase_shift) * row_bytes + weights)
+        x = ptr16((v >> 16) * (2 * _STRIDE) + frames)
+        end_span = int(x) + span_bytes
+        ax = ay = az = gx = gy = gz = _UNITY >> 1  # The sums are rounded.
+        while int(x) - end_span:  # Three taps at a time. Without a gyroscope, its cells hold zeros.
+            v = row[0]
             ax = x[0] * v + ax
             ay = x[1] * v + ay
             az = x[2] * v + az
+            gx = x[3] * v + gx
+            gy = x[4] * v + gy
+            gz = x[5] * v + gz
+            v = row[1]
+            ax = x[6] * v + ax
+            ay = x[7] * v + ay
+            az = x[8] * v + az
+            gx = x[9] * v + gx
+            gy = x[10] * v + gy
+            gz = x[11] * v + gz
+            v = row[2]
+            ax = x[12] * v + ax
+            ay = x[13] * v + ay
+            az = x[14] * v + az
+            gx = x[15] * v + gx
+            gy = x[16] * v + gy
+            gz = x[17] * v + gz
+            x = ptr16(int(x) + 6 * _STRIDE)
+            row = ptr32(int(row) + 12)
+        # A sum that overshoots 16 bits, either way, has one of the two bits above them set.
+        if (ax | ay | az | gx | gy | gz) >> 30 & 3 | adjusted:
+            # Storing cuts the sums to 32 bits, where words have 64 and weights load unsigned.
+            x = ptr16(sums)
+            v = _ZERO * _UNITY  # With this, none is negative.
+            ptr32(x)[0] = ax + v
+            ptr32(x)[1] = ay + v
+            ptr32(x)[2] = az + v
+            ptr32(x)[3] = gx + v
+            ptr32(x)[4] = gy + v
+            ptr32(x)[5] = gz + v
+            while int(x) - end_sums:
+                v = (ptr32(x)[0] >> 14) - 2 * _ZERO
+                v = (ptr32(x)[_GAINS - _SUMS] - _ZERO) * v + (_UNITY >> 1) >> 14
+                if v + _ZERO >> 16:  # It does not fit in 16 bits.
+                    v = 32767 if v > 0 else -32768
+                ptr16(ptr32(x)[_PLACES - _SUMS] + out)[0] = v
+                x = ptr16(int(x) + 4)
+        else:
+            x = ptr16(out)
+            v = _ZERO
+            x[0] = (ax >> 14) - v
+            x[1] = (ay >> 14) - v
+            x[2] = (az >> 14) - v
             if has_gyro:
-                gx = x[3] * v + gx
-                gy = x[4] * v + gy
-                gz = x[5] * v + gz
-            x = ptr16(int(x) + 2 * _STRIDE)
-            row += 4
-        # Storing the sums also cuts them to 32 bits, where words have 64 and weights load unsigned.
-        x = ptr16(sums)
-        ptr32(x)[0] = ax
-        ptr32(x)[1] = ay
-        ptr32(x)[2] = az
-        ptr32(x)[3] = gx
-        ptr32(x)[4] = gy
-        ptr32(x)[5] = gz
-        while int(x) - end_sums:
-            v = (ptr32(x)[0] >> 14) - 2 * _ZERO
-            v = (ptr32(x)[_GAINS - _SUMS] - _ZERO) * v + (_UNITY >> 1) >> 14
-            if v + _ZERO >> 16:  # It does not fit in 16 bits.
-                v = 32767 if v > 0 else -32768
-            ptr16(out)[0] = v
-            out += 2
-            x = ptr16(int(x) + 4)
-        position += state[_STEP]
-        index += 1
+                x[3] = (gx >> 14) - v
+                x[4] = (gy >> 14) - v
+                x[5] = (gz >> 14) - v
+        out += sample_bytes
+        left -= 1
     state[_POSITION] = position
-    return index
+    return stop - left
 
 
 def _weights(taps: int, phases: int, stretch: float) -> "array[int]":
