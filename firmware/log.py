@@ -36,23 +36,23 @@ class Log(Lines):
     def note(self, sample: int, text: bytes, faulty: bool = False) -> None:
         """Note the activity's quoted label, or the cause of a fault. Empty text means a gap."""
         due = not 0 <= sample - self._saved_at <= self._save_after
-        if self._open and (due or text is not self._text):
+        if (due or text is not self._text) and self._open:
             self._text = text
             if faulty:
-                self.record(b"fault cause=", text, b" sample=%", sample, 0, 0)
+                self.record(b" fault cause=$ sample=%", text, sample)
             elif text:
-                self.record(b"doing label=", text, b" sample=%", sample, 0, 0)
+                self.record(b" doing label=$ sample=%", text, sample)
             else:
-                self.record(b"stop", b"", b" sample=%", sample, 0, 0)
+                self.record(b" stop sample=%", b"", sample)
             if due:
                 self._saved_at = sample
                 self._save()
 
-    def record(self, kind: bytes, text: bytes, fields: bytes, a: int, b: int, c: int) -> None:
+    def record(self, template: bytes, text: bytes, a: int, b: int = 0, c: int = 0) -> None:
         """Add a line, given as for send(). The next save takes it along."""
         try:
             if self._open and self._make_room():
-                self.send(kind, text, fields, a, b, c)
+                self.send(template, text, a, b, c)
         except OSError as error:
             self._give_up(error)
 

@@ -2,6 +2,7 @@
 
 import kinemote_model as model
 import micropython
+from kinemote_model import COUNTED, EVENTS
 from micropython import const
 
 from . import settings
@@ -18,9 +19,11 @@ if TYPE_CHECKING:
 
 _STATUS_EVERY = const(4)  # activity lines
 _NOTHING = const(-2)
+_ACTIVITY = const(b" activity label=$ confidence=% sample=%")
 _FAULTS = ("", "stuck", "saturated")
 _QUOTED_FAULTS = (b"", b'"stuck"', b'"saturated"')
 _QUOTED = settings.QUOTED_LABELS
+_WINDOWS_BETWEEN_LINES = settings.WINDOWS_PER_LINE - 1
 _NAMES = tuple(model.LABELS) + ("unknown",)
 
 
@@ -53,6 +56,7 @@ class Reporter:
         self._on_count = listeners("on_count")
         self._on_set = listeners("on_set")
         self._log = Log(console, 128 + max(len(label) for label in _QUOTED), model.RATE_HZ)
+        self._send, self._note = console.send, self._log.note  # Bound once, they are found sooner.
         self._index = _NOTHING
         self._fault = 0
         self._sample = 0  # where the latest window ended
@@ -64,16 +68,27 @@ class Reporter:
     @micropython.native
     def window(self, samples: object, index: int) -> None:
         """Report the model's decision on these samples. Lines go out before callbacks run."""
-        self._sample = self._sampler.number
-        fault = model.fault()
+        self._sample = sample = self._sampler.number
+        fault = model.fault() if index < 0 else 0  # A fault makes the decision unknown.
         if self._until_activity:
             self._until_activity -= 1
         else:
-            self._until_activity = settings.WINDOWS_PER_LINE - 1
-            self._print_activity(samples, index, fault)
-        if model.EVENTS and model.event() >= 0:
+            self._until_activity = _WINDOWS_BETWEEN_LINES
+            until_status = self._until_status
+            if not until_status:
+                until_status = _STATUS_EVERY
+                print_status(self._console, self._sampler.chip_mhz, samples)
+            self._until_status = until_status - 1
+            if fault:
+                self._report_fault(fault)
+            else:
+                label = _QUOTED[index]
+                # An event has an entry of its own if it fires, and no time is spent doing it.
+                self._note(sample, _QUOTED[-1] if EVENTS and index in EVENTS else label)
+                self._send(_ACTIVITY, label, model.confidence(), sample)
+        if EVENTS and model.event() >= 0:
             self._report_event()
-        if model.COUNTED and (model.set_label() >= 0 or self._set_label >= 0):
+        if COUNTED and (model.set_label() >= 0 or self._set_label >= 0):
             self._follow_set()
         if index != self._index or fault != self._fault:
             self._report_change(index, fault)
@@ -84,7 +99,7 @@ class Reporter:
         """Samples were lost. Call this before the model is reset."""
         if self._set_label >= 0:
             self._end_set()
-        self._log.note(self._sample, b"")
+        self._note(self._sample, b"")
         self._until_activity = 0
 
     def close(self) -> None:
@@ -92,21 +107,9 @@ class Reporter:
         self.gap()
         self._log.close()
 
-    @micropython.native
-    def _print_activity(self, samples: object, index: int, fault: int) -> None:
-        console, sample = self._console, self._sample
-        if not self._until_status:
-            self._until_status = _STATUS_EVERY
-            print_status(console, self._sampler.chip_mhz, samples)
-        self._until_status -= 1
-        if fault:
-            self._log.note(sample, _QUOTED_FAULTS[fault], faulty=True)
-            console.send(b"fault cause=", _QUOTED_FAULTS[fault], b" sample=%", sample, 0, 0)
-        else:
-            label, fields = _QUOTED[index], b" confidence=% sample=%"
-            # An event has an entry of its own if it fires, and no time is spent doing it.
-            self._log.note(sample, _QUOTED[-1] if index in model.EVENTS else label)
-            console.send(b"activity label=", label, fields, model.confidence(), sample, 0)
+    def _report_fault(self, fault: int) -> None:
+        self._note(self._sample, _QUOTED_FAULTS[fault], True)
+        self._send(b" fault cause=$ sample=%", _QUOTED_FAULTS[fault], self._sample)
 
     def _report_change(self, index: int, fault: int) -> None:
         if index != self._index:
@@ -121,9 +124,9 @@ class Reporter:
 
     def _report_event(self) -> None:
         index, confidence = model.event(), model.event_confidence()
-        kind, fields = b"event label=", b" confidence=% sample=%"
-        self._console.send(kind, _QUOTED[index], fields, confidence, self._sample, 0)
-        self._log.record(kind, _QUOTED[index], fields, confidence, self._sample, 0)
+        template = b" event label=$ confidence=% sample=%"
+        self._send(template, _QUOTED[index], confidence, self._sample)
+        self._log.record(template, _QUOTED[index], confidence, self._sample)
         _call(self._on_event, index, confidence)
 
     def _follow_set(self) -> None:
@@ -133,8 +136,7 @@ class Reporter:
         if label < 0:
             return
         if changed:
-            fields = b" count=% sample=%"
-            self._console.send(b"count label=", _QUOTED[label], fields, count, self._sample, 0)
+            self._send(b" count label=$ count=% sample=%", _QUOTED[label], count, self._sample)
             _call(self._on_count, label, count)
         if model.set_done():
             self._end_set()
@@ -143,9 +145,10 @@ class Reporter:
         label, count, self._set_label = self._set_label, self._set_count, -1
         start = self._sample - model.set_start() & NUMBERS
         end = self._sample - model.set_end() & NUMBERS
-        kind, fields = b"set label=", b" count=% start=% end=%"
-        self._console.send(kind, _QUOTED[label], fields, count, start, end)
-        self._log.record(kind, _QUOTED[label], fields, count, start, end)
+        template = b" set label=$ count=% start=% end=%"
+        # Given five arguments, a bound method such as _send would take memory from the heap.
+        self._console.send(template, _QUOTED[label], count, start, end)
+        self._log.record(template, _QUOTED[label], count, start, end)
         _call(self._on_set, label, count)
 
 

@@ -1,5 +1,7 @@
 """The status line, from which the host checks the sensor's rate and how the board is worn."""
 
+from array import array
+
 import kinemote_model as model
 import micropython
 
@@ -13,35 +15,39 @@ if TYPE_CHECKING:
     # Viper turns any buffer that is passed for a pointer into one.
     ptr8: Any
     ptr16: Any
+    ptr32: Any
+
+_MEANS_MG = array("i", (0, 0, 0))
 
 
 @micropython.native
 def print_status(console: Console, chip_mhz: int, window: object) -> None:
     """Gravity goes out beside the nearest direction that it had in training."""
-    x, y, z = _mean_mg(window, 0), _mean_mg(window, 1), _mean_mg(window, 2)
-    console.begin(b"status")
-    console.add(settings.HELLO)
-    console.number(b" chip_mhz=", chip_mhz)
-    console.numbers(b" gravity_mg=[%,%,%]", x, y, z)
+    _average(window, _MEANS_MG, model.WINDOW, model.CHANNELS, model.ACCEL_LSB_PER_G)
+    x, y, z = _MEANS_MG
+    console.put(True, b" status$ chip_mhz=%", settings.HELLO, chip_mhz, 0, 0)
+    console.put(False, b" gravity_mg=[%,%,%]", b"", x, y, z)
     if seen := settings.GRAVITY:
         at = _nearest(seen, len(seen), x, y, z)
         x, y, z = seen[at] - 100, seen[at + 1] - 100, seen[at + 2] - 100
-        console.numbers(b" trained_pct=[%,%,%]", x, y, z)
+        console.put(False, b" trained_pct=[%,%,%]", b"", x, y, z)
     console.end()
 
 
 @micropython.viper
-def _mean_mg(at: ptr16, axis: int) -> int:
-    """The mean of one axis of a window's acceleration."""
-    samples = int(model.WINDOW)
-    step = 2 * int(model.CHANNELS)
-    at = ptr16(int(at) + 2 * axis)
-    total = 0
+def _average(at: ptr16, means: ptr32, samples: int, channels: int, lsb_per_g: int) -> int:
+    """Write the mean of each axis of a window's acceleration to `means`, in thousandths of g."""
+    step = 2 * channels
     end = int(at) + samples * step
+    means[0] = means[1] = means[2] = 0
     while int(at) - end:
-        total += at[0] ^ 0x8000
+        means[0] = (at[0] ^ 0x8000) + means[0]
+        means[1] = (at[1] ^ 0x8000) + means[1]
+        means[2] = (at[2] ^ 0x8000) + means[2]
         at = ptr16(int(at) + step)
-    return (total // samples - 0x8000) * 1000 // int(model.ACCEL_LSB_PER_G)
+    for axis in range(3):
+        means[axis] = (means[axis] // samples - 0x8000) * 1000 // lsb_per_g
+    return samples
 
 
 @micropython.viper

@@ -40,7 +40,7 @@ def test_pulling_the_cable_with_the_port_open_costs_nothing(wearable, board, wri
 
 
 def test_firmware_that_writes_regardless_does_hang(wearable):
-    careless = source_of("lines").replace("not host.attached() and host.seen", "False")
+    careless = source_of("lines").replace("not self._host_attached() and host.seen", "False")
     firmware = wearable(files={"kinemote_app/lines.mpy": compile_mpy(careless, "lines.py", "x64")})
     firmware.run_for(8)
     pull_cable(firmware)
