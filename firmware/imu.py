@@ -42,6 +42,8 @@ class Imu:
         """Find the chip by its ID. Addresses are shared, so nothing is written before that."""
         self.i2c = i2c
         self.read = i2c.readfrom_mem_into
+        # MicroPython finds a method much sooner on the instance than on a base class.
+        self.get, self.put, self.burst = self.get, self.put, self.burst  # type: ignore[method-assign]
         self._byte = bytearray(1)
         self._pair = bytearray(2)
         seen = {}

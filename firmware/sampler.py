@@ -68,6 +68,7 @@ class Sampler:
         self._timer: Any = None
         self._reading = False  # While it is set, the timer keeps off.
         self._postponed: Any = None  # an exception for read() to raise
+        self._poll = self._take_frames  # Bound once, it is found sooner.
 
     def fill(self, samples: "array[int]", start: int, stop: int) -> bool:
         """Wait for the samples from index `start` up to `stop`.
@@ -97,7 +98,7 @@ class Sampler:
         reached = convert(self._held, start, self._state, samples, stop)
         self.number = self.number + reached - start & NUMBERS
         self._reading = False
-        if self._postponed and reached < stop:
+        if reached < stop and self._postponed:
             raise self._postponed
         return reached
 
@@ -122,9 +123,10 @@ class Sampler:
             missing = frames_wanted(self._state, count)
             if missing <= 0 or self._imu.backlog or self._postponed:
                 return 0
-            wait = self._poll_ms
             if missing < self._poll_frames:
                 wait = missing * self._frame_us // 1000 + 1
+            else:
+                wait = self._poll_ms
         else:
             wait = self._retry_ms
         wait -= ticks_diff(ticks_ms(), self._polled_at)
@@ -149,10 +151,10 @@ class Sampler:
             self._timer.deinit()
 
     @micropython.native
-    def _poll(self) -> None:
+    def _take_frames(self) -> None:
         imu = self._imu
         self._polled_at = now = ticks_ms()
-        count = imu.poll()
+        count = self._poll_imu()
         if count:
             if not self._measure_at:
                 self._resampler.prime(imu.buffer)
@@ -211,6 +213,7 @@ class Sampler:
         if self._fault:
             self._report_gap()
         self._imu: Imu = imu
+        self._poll_imu: Any = imu.poll
         self._resampler.clear()
         self._frames = self._drained_frames = self._measure_at = self._missing_ms = 0
         self._postponed = None
