@@ -6,6 +6,14 @@ from micropython import const
 from .imu import BURST, overflow
 from .imu_lsm6 import Lsm6
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    # Viper turns any buffer that is passed for a pointer into one.
+    ptr8: Any
+    ptr32: Any
+
 _FIFO_CTRL3 = const(0x09)
 _FIFO_CTRL4 = const(0x0A)
 _FIFO_DATA_OUT_TAG = const(0x78)
@@ -33,26 +41,38 @@ class TaggedLsm6(Lsm6):
         self.read(self.address, self.FIFO_STATUS1, status)
         if status[1] & 0x68:  # overrun, full, or overrun since the last look
             raise overflow()
-        return self._pair_up(self.burst(_FIFO_DATA_OUT_TAG, (status[1] & 0x03) << 8 | status[0]))
+        count = self.burst(_FIFO_DATA_OUT_TAG, (status[1] & 0x03) << 8 | status[0])
+        return _pair_up(self._entries, self.buffer, self._half, count, self._tags)
 
-    @micropython.viper
-    def _pair_up(self, count: int) -> int:
-        """Join entries into frames. A read can end between the two halves of one."""
-        entries = ptr8(self._entries)
-        half = ptr8(self._half)
-        out = ptr8(self.buffer)
-        whole = int(self._tags)
-        frames = 0
-        for at in range(0, count * _ENTRY, _ENTRY):
-            tag = entries[at] >> 3
-            if tag != _GYRO and tag != _ACCEL:
-                continue
-            for i in range(6):
-                half[6 * (tag - 1) + i] = entries[at + 1 + i]
-            half[12] = half[12] | tag
-            if half[12] == whole:
-                for i in range(12):
-                    out[12 * frames + i] = half[i]
-                half[12] = 0
+
+@micropython.viper
+def _pair_up(entry: ptr8, to: ptr8, half: ptr8, count: int, whole: int) -> int:
+    """Join `count` entries into frames, and return how many. `whole` has the tags of a frame.
+
+    A read can end between the two halves of one.
+    """
+    out = int(to)
+    end = int(entry) + count * _ENTRY
+    tags = half[12]
+    frames = 0
+    while int(entry) - end:
+        tag = entry[0] >> 3
+        if tag >= _GYRO and tag <= _ACCEL:
+            to = ptr8(6 * (tag - 1) + int(half))
+            to[0] = entry[1]
+            to[1] = entry[2]
+            to[2] = entry[3]
+            to[3] = entry[4]
+            to[4] = entry[5]
+            to[5] = entry[6]
+            tags |= tag
+            if tags == whole:
+                to = ptr8(12 * frames + out)
+                ptr32(to)[0] = ptr32(half)[0]
+                ptr32(to)[1] = ptr32(half)[1]
+                ptr32(to)[2] = ptr32(half)[2]
+                tags = 0
                 frames += 1
-        return frames
+        entry = ptr8(int(entry) + _ENTRY)
+    half[12] = tags
+    return frames
