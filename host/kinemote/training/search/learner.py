@@ -27,9 +27,12 @@ from kinemote_codegen.program import needed, run
 _PROBE_ROWS = 200
 """A network's cost depends on its shape alone, which a fit to this many rows gives."""
 
+_WORTH_A_PROBE = 3
+"""Room for fewer features than this is left unused."""
+
 ROWS_PER_DECOY = 4
 
-TABLE_BYTES_PER_FEATURE, HEAP_BYTES_PER_FEATURE = 6, 36
+TABLE_BYTES_PER_FEATURE, HEAP_BYTES_PER_FEATURE = 6, 48
 """About what dropping a feature saves, besides its weights."""
 
 
@@ -137,12 +140,17 @@ class Learner:
         return fit
 
     def _shrunk_by_probes(self, recipe: Recipe, limit: Cost, least: Recipe) -> Recipe:
-        shape = recipe.shape
-        while not (probe := self._probe(shape)).cost.within(limit):
+        probe, over = self._probe(recipe.shape), None
+        while not probe.cost.within(limit):
             shape = self._shrunk(probe, limit, least)
             if shape == probe.recipe:
-                break
-        return replace(recipe, features=shape.features, size=shape.size)
+                return replace(recipe, features=shape.features, size=shape.size)
+            probe, over = self._probe(shape), probe
+        # The last step may have gone too far, since a feature can take a signal or a kernel along.
+        while over and (room := _room(probe, over, limit)) >= _WORTH_A_PROBE:
+            between = self._probe(replace(probe.recipe, features=probe.recipe.features + room))
+            probe, over = (between, over) if between.cost.within(limit) else (probe, between)
+        return replace(recipe, features=probe.recipe.features, size=probe.recipe.size)
 
     def _shrunk(self, fit: Fit, limit: Cost, least: Recipe) -> Recipe:
         """A smaller recipe than the fit's, which is over the limit.
@@ -187,6 +195,13 @@ def _features_over(fit: Fit, limit: Cost) -> float:
     tables = (fit.cost.table_bytes - limit.table_bytes) / (weights + TABLE_BYTES_PER_FEATURE)
     heap = (fit.cost.heap_bytes - limit.heap_bytes) / (weights + HEAP_BYTES_PER_FEATURE)
     return max(tables, heap, 0)
+
+
+def _room(within: Fit, over: Fit, limit: Cost) -> int:
+    """How many features `within` could gain, if costs rose evenly from it to `over`."""
+    shares = zip(within.cost.shares(limit), over.cost.shares(limit), strict=True)
+    way = min((1 - low) / (high - low) for low, high in shares if high > 1)
+    return math.floor(way * (over.recipe.features - within.recipe.features))
 
 
 def _reading_cycles(scorer: Scorer) -> int:
