@@ -13,10 +13,17 @@ import jinja2
 
 from kinemote_codegen.mpy import compile_mpy
 from kinemote_codegen.op import OPERATIONS, Op
+from kinemote_codegen.ops import Dot
 
 WORD_BITS = {"armv6m": 32, "armv7emsp": 32, "xtensawin": 32, "rv32imc": 32, "x64": 64}
 
-_MACROS = "at, at_least, at_most, exp2_mantissa, field, load, log2, scalar, signed16, sweep, table"
+END = 128
+"""The number of the job that ends a list. The search for a kernel ignores this bit."""
+
+_MACROS = (
+    "at, at_least, at_most, blocks, deviation, exp2_mantissa, field, load, log2, mean, scalar, "
+    "signed16, square, sweep, table"
+)
 _JINJA = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
     trim_blocks=True,
@@ -26,23 +33,25 @@ _JINJA = jinja2.Environment(
 
 
 def kernel_numbers(ops: Iterable[Op]) -> dict[type[Op], int]:
-    """The number by which jobs pick each kernel. Zero ends a list of jobs."""
-    used = set(map(type, ops))
+    """The number by which jobs pick each kernel, except that of `Dot`, which is always 0."""
+    used = set(map(type, ops)) - {Dot}
     kinds = (kind for kind in OPERATIONS.values() if kind in used)
-    return {kind: number for number, kind in enumerate(kinds, 1)}
+    return {kind: number for number, kind in enumerate(kinds, END + 1)}
 
 
 def runner(ops: list[Op], arch: str) -> str:
     """The source of `_run`, with a kernel for each kind among `ops`."""
-    kernels = ["# 0: the end of the list.\nreturn"]
-    for kind, number in kernel_numbers(ops).items():
+
+    def body(kind: type[Op]) -> str:
         own = [op for op in ops if type(op) is kind]
         ragged = any(op.count % op.unroll for op in own)
-        body = _kernel(own[0], WORD_BITS[arch], ragged)
+        return _kernel(own[0], WORD_BITS[arch], ragged) if own else ""
+
+    kernels = [f"# {END}: the end of the list.\nreturn"]
+    for kind, number in kernel_numbers(ops).items():
         summary = (kind.__doc__ or "").split("\n")[0]
-        kernel = f"# {number}: {kind.__name__}. {summary}\n{body}\ncontinue"
-        kernels.append(re.sub(r"\n\s*\n", "\n", kernel))
-    return _JINJA.get_template("runner.py.j2").render(kernels=kernels)
+        kernels.append(f"# {number}: {kind.__name__}. {summary}\n{body(kind)}\ncontinue")
+    return _JINJA.get_template("runner.py.j2").render(dot=body(Dot), kernels=kernels)
 
 
 def code_bytes(ops: list[Op]) -> int:
@@ -57,7 +66,8 @@ def _compiled_size(source: str) -> int:
 
 @lru_cache(256)
 def _kernel(op: Op, bits: int, ragged: bool) -> str:
-    return _template(op.template).render(op=op, bits=bits, ragged=ragged)
+    text = _template(op.template).render(op=op, bits=bits, ragged=ragged)
+    return re.sub(r"\n\s*\n", "\n", text).strip()
 
 
 @cache

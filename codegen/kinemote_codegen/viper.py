@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kinemote_codegen.op import Job, Op, Value, require
-from kinemote_codegen.ops import Channel, Rescale, Samples
+from kinemote_codegen.ops import Channel, Dot, Rescale, Samples
 from kinemote_codegen.plan import Plan
 from kinemote_codegen.program import needed, prove
-from kinemote_codegen.runner import kernel_numbers, runner
+from kinemote_codegen.runner import END, kernel_numbers, runner
 
-_LAST_JOB = bytes(8)
+_LAST_JOB = struct.pack("<4H", END, 0, 0, 0)
 
 
 class Source(NamedTuple):
@@ -69,7 +69,10 @@ class Image:
         (out, swept, *own), *rows = op.jobs()
         assert isinstance(swept, Value)
         job = [out, swept, swept.part(swept.length), *own, *self._table_words.get(op, [])]
-        head = self._numbers[type(op)] | (2 + 2 * len(job)) << 8
+        if isinstance(op, Dot):
+            head = op.shift << 8
+        else:
+            head = self._numbers[type(op)] | (2 + 2 * len(job)) << 8
         return [self._packed(row) for row in ([head, *job], *rows)]
 
     def _packed(self, row: Job) -> bytes:

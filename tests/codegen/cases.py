@@ -15,6 +15,7 @@ from kinemote_codegen.ops import (
     CountAbove,
     Dense,
     Dot,
+    Extreme,
     Forest,
     HalfDifference,
     Halve,
@@ -28,6 +29,7 @@ from kinemote_codegen.ops import (
     RowDistance,
     Samples,
     Smooth,
+    Spread,
     SquaredLength,
     Standardise,
     Tone,
@@ -86,8 +88,8 @@ def elements(value):
     return tuple(value.part(index) for index in range(value.length))
 
 
-def shape(signal, bits=7):
-    return Standardise(signal, Moments(signal).all, bits).all
+def shape(signal, bits=7, moments=Spread):
+    return Standardise(signal, moments(signal).all, bits).all
 
 
 def features(count):
@@ -119,8 +121,11 @@ def _sweeps(length):
     x, y, z = signals = tuple(channels(length))
     bits = min(7, 14 - length.bit_length())
     weights = elements(shape(z, 4))[:1] * 2 + (shape(y, 4).part(length - 1),)
-    yield "Moments", [Moments(x).all, Moments(Magnitude(signals, elements(y)[:1] * 3).all).all]
-    yield "Standardise", [shape(x, bits) for bits in (0, 8, 11)]
+    widest = Magnitude(signals, elements(y)[:1] * 3).all
+    yield "Moments", [Moments(x).all, Moments(widest).all]
+    yield "Spread", [Spread(signal).all for signal in (x, widest, SquaredLength(signals).all)]
+    yield "Extreme", [Extreme(x, 0).all, Extreme(x, 1).all]
+    yield "Standardise", [shape(x, bits, kind) for bits in (0, 8, 11) for kind in (Spread, Moments)]
     yield "Dot", [Dot(shape(x, bits), shape(y, bits), 3).all, Dot(*[shape(x, bits)] * 2, 0).all]
     yield "PositiveSums", [PositiveSums(shape(x, bits), 2).all]
     yield "Mix", [Mix(signals, weights).all]

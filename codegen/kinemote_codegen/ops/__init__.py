@@ -11,7 +11,7 @@ from kinemote_codegen.ops.health import Health, Symptom
 from kinemote_codegen.ops.layers import Dense, Forest, Lookup
 from kinemote_codegen.ops.scalars import Combine, Log2, Rescale
 from kinemote_codegen.ops.signals import Channel, Halve, Magnitude, Mix, Samples
-from kinemote_codegen.ops.statistics import Dot, Moments, PositiveSums, Standardise
+from kinemote_codegen.ops.statistics import Dot, Extreme, Moments, PositiveSums, Spread, Standardise
 
 __all__ = [
     "Absolute",
@@ -22,6 +22,7 @@ __all__ = [
     "Decimate",
     "Dense",
     "Dot",
+    "Extreme",
     "Fire",
     "Forest",
     "HalfDifference",
@@ -41,6 +42,7 @@ __all__ = [
     "Samples",
     "Sets",
     "Smooth",
+    "Spread",
     "SquaredLength",
     "Standardise",
     "Symptom",

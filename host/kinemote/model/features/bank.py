@@ -17,8 +17,8 @@ from kinemote_codegen.ops import (
     Dot,
     Magnitude,
     Mix,
-    Moments,
     Samples,
+    Spread,
     SquaredLength,
     Standardise,
 )
@@ -161,8 +161,8 @@ def _direction(vector: list[Value]) -> tuple[Value, ...]:
     Its elements, their negatives and two zeros have no mean, and a deviation of half its length.
     """
     terms = (*vector, *vector, *vector[:2])
-    spread = Combine(terms, terms, np.array([0, 0, 0, -2, -2, -2, -1, -1])).all
-    unit = Standardise(spread, Moments(spread).all, 8)
+    mirrored = Combine(terms, terms, np.array([0, 0, 0, -2, -2, -2, -1, -1])).all
+    unit = Standardise(mirrored, Spread(mirrored).all, 8)
     return unit[0], unit[1], unit[2]
 
 
@@ -177,7 +177,7 @@ def _posture(up: tuple[Value, ...]) -> Iterator[Feature]:
 
 def _shares(three: list[Signal]) -> Iterator[Feature]:
     """How the motion divides between the axes, however vigorous it is."""
-    shares = _direction([axis.moments[Moments.DEVIATION] for axis in three])
+    shares = _direction([axis.spread[Spread.DEVIATION] for axis in three])
     for axis, share in zip(three, shares, strict=True):
         yield axis.feature("share", "Share of {} among the three axes", share)
         yield axis.feature("power", "Share of {} in the power", Dot(share, share, 6).all)

@@ -10,16 +10,11 @@ import numpy as np
 from kinemote.data.sensor import AXES, SensorSpec
 from kinemote.model.features.bank import Bank, axis_title, feature_bank
 from kinemote.model.features.signal import Feature, Signal, changes, difference
-from kinemote_codegen.ops import Absolute, Channel, Combine, Log2, Magnitude, Moments, SquaredLength
+from kinemote_codegen.op import Value
+from kinemote_codegen.ops import Absolute, Channel, Combine, Extreme, Log2, Magnitude, Spread, SquaredLength
 
 PARTS = 5
 """An odd number, so that one part holds the impact of a centred fall."""
-
-_LEVELS = {
-    "mean": ("Mean", Moments.MEAN),
-    "max": ("Highest", Moments.MAXIMUM),
-    "min": ("Lowest", Moments.MINIMUM),
-}
 
 
 @cache
@@ -54,33 +49,44 @@ def _sizes(axes: list[Signal]) -> list[Signal]:
     return sizes
 
 
-def _parts(signal: Signal) -> dict[int, Moments]:
-    """The moments of each part, numbered from 1."""
+def _parts(signal: Signal) -> dict[int, Value]:
+    """The signal's parts, numbered from 1."""
     length = signal.steps // PARTS
     starts = np.linspace(0, signal.steps - length, PARTS).round().astype(int).tolist()
-    return {n: Moments(signal.value.part(start, length)) for n, start in enumerate(starts, 1)}
+    return {n: signal.value.part(start, length) for n, start in enumerate(starts, 1)}
+
+
+def _mean(steps: Value) -> Value:
+    return Spread(steps)[Spread.MEAN]
+
+
+def _mean_and_extremes(steps: Value) -> Iterator[tuple[str, str, Value]]:
+    """Each with its name, and the word that starts its description."""
+    yield "mean", "Mean", _mean(steps)
+    yield "max", "Highest", Extreme(steps, highest=1).all
+    yield "min", "Lowest", Extreme(steps, highest=0).all
 
 
 def _levels(signal: Signal) -> Iterator[Feature]:
-    for part, moments in _parts(signal).items():
+    for part, steps in _parts(signal).items():
         where = f"in part {part} of {PARTS}"
-        for name, (word, index) in _LEVELS.items():
-            yield signal.feature(f"part_{part}_{name}", f"{word} {{}} {where}", moments[index])
-        spread = moments[Moments.LOG_DEVIATION]
+        for name, word, level in _mean_and_extremes(steps):
+            yield signal.feature(f"part_{part}_{name}", f"{word} {{}} {where}", level)
+        spread = Spread(steps)[Spread.LOG_DEVIATION]
         yield signal.feature(f"part_{part}_log_sd", f"Spread of {{}} {where}", spread)
 
 
 def _log_levels(signal: Signal) -> Iterator[Feature]:
-    for part, moments in _parts(signal).items():
-        for name, (word, index) in _LEVELS.items():
+    for part, steps in _parts(signal).items():
+        for name, word, level in _mean_and_extremes(steps):
             description = f"{word} {{}} in part {part} of {PARTS}, on a log scale"
-            yield signal.feature(f"part_{part}_log_{name}", description, Log2(moments[index]).all)
+            yield signal.feature(f"part_{part}_log_{name}", description, Log2(level).all)
 
 
 def _turns(axes: list[Signal]) -> Iterator[Feature]:
     parts = [_parts(axis) for axis in axes]
-    means = {part: tuple(own[part][Moments.MEAN] for own in parts) for part in parts[0]}
+    means = {part: tuple(_mean(own[part]) for own in parts) for part in parts[0]}
     for first, second in combinations(means, 2):
         moved = Absolute(Combine(means[second], means[first], np.full(3, -1)).all)
         description = f"Change of posture from part {first} to part {second} of {PARTS}"
-        yield Feature(f"turn_{first}_{second}", description, Moments(moved.all)[Moments.MEAN])
+        yield Feature(f"turn_{first}_{second}", description, _mean(moved.all))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinemote_codegen.op import Value
-from kinemote_codegen.ops import Absolute, Combine, Dot, HalfDifference, Halve, Moments, Standardise
+from kinemote_codegen.ops import Absolute, Combine, Dot, HalfDifference, Halve, Spread, Standardise
 
 CORRELATION_BITS = 12
 """A correlation of 1 is about 2 to this power."""
@@ -27,12 +27,12 @@ class Signal:
     def __init__(self, name: str, title: str, value: Value, step_s: float) -> None:
         self.name, self.title, self.value, self.step_s = name, title, value, step_s
         self.steps = value.length
-        self.moments = Moments(value)
-        self.mean = self.moments[Moments.MEAN]
+        self.spread = Spread(value)
+        self.mean = self.spread[Spread.MEAN]
         length_bits = (self.steps - 1).bit_length()
         bits = min(8, 14 - length_bits)  # so that no sum of products overflows
         self.deviation = 2**bits
-        self.shape = Standardise(value, self.moments.all, bits).all
+        self.shape = Standardise(value, self.spread.all, bits).all
         self.shift = length_bits + 2 * bits - CORRELATION_BITS
 
     def feature(self, name: str, description: str, value: Value) -> Feature:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kinemote.model.features.signal import Feature, Signal, changes, difference, lagged_product
-from kinemote_codegen.ops import CountAbove, Log2, Moments, PositiveSums, Tone
+from kinemote_codegen.ops import CountAbove, Extreme, Log2, PositiveSums, Spread, Tone
 
 _LAGS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
 _LONG_LAGS = (10, 14, 18, 20, 22, 26, 28, 30, 32, 36, 40)
@@ -28,12 +28,12 @@ _TONE_SUM_BITS = 14
 
 
 def levels(signal: Signal) -> Iterator[Feature]:
-    moments = signal.moments
+    spread = signal.spread
     yield signal.feature("mean", "Mean {}", signal.mean)
-    yield signal.feature("sd", "Spread of {}", moments[Moments.DEVIATION])
-    yield signal.feature("log_sd", "Spread of {}, on a log scale", moments[Moments.LOG_DEVIATION])
-    peak = difference(moments[Moments.MAXIMUM], signal.mean)
-    dip = difference(signal.mean, moments[Moments.MINIMUM])
+    yield signal.feature("sd", "Spread of {}", spread[Spread.DEVIATION])
+    yield signal.feature("log_sd", "Spread of {}, on a log scale", spread[Spread.LOG_DEVIATION])
+    peak = difference(Extreme(signal.value, highest=1).all, signal.mean)
+    dip = difference(signal.mean, Extreme(signal.value, highest=0).all)
     for name, description, value in (
         ("peak", "Highest {} above its mean", peak),
         ("dip", "Lowest {} below its mean", dip),
@@ -45,10 +45,10 @@ def levels(signal: Signal) -> Iterator[Feature]:
 def ends(signal: Signal) -> Iterator[Feature]:
     quarter = signal.steps // 4
     for end, start in (("start", 0), ("end", signal.steps - quarter)):
-        moments = Moments(signal.value.part(start, quarter))
-        change = difference(moments[Moments.MEAN], signal.mean)
+        part = Spread(signal.value.part(start, quarter))
+        change = difference(part[Spread.MEAN], signal.mean)
         yield signal.feature(end, f"Offset of {{}} at the window's {end}", change)
-        spread = moments[Moments.LOG_DEVIATION]
+        spread = part[Spread.LOG_DEVIATION]
         yield signal.feature(f"{end}_log_sd", f"Spread of {{}} at the window's {end}", spread)
 
 
