@@ -1,13 +1,12 @@
 """How a program runs on a board: the order of its operations, its memory and its cost."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 
 from kinemote_codegen.op import Op, Value, require
 from kinemote_codegen.ops import Samples
+from kinemote_codegen.order import frugal_order
 from kinemote_codegen.program import needed
 from kinemote_codegen.runner import code_bytes
 
@@ -39,7 +38,7 @@ class Plan:
     @cached_property
     def stages(self) -> list[list[Op]]:
         """Each stage's operations, in the order in which they run."""
-        return [_frugal_order(ops) for ops in self._wanted]
+        return [frugal_order(ops) for ops in self._wanted]
 
     @cached_property
     def addresses(self) -> dict[Op, int]:
@@ -124,36 +123,3 @@ class _Block:
                 break
             free = max(free, start + size)
         return free
-
-
-def _frugal_order(ops: Sequence[Op]) -> list[Op]:
-    """Order operations so that few signals are held at once.
-
-    Of those that are ready, the one that adds least to the state goes first, so a signal is
-    summed up in every way before the next is made. Among equals, a signal's copy goes last:
-    once the others have read the original, the copy can take its place.
-    """
-    users: dict[Op, list[Op]] = {op: [] for op in ops}
-    sources = {op: [source for source in op.sources if source in users] for op in ops}
-    for op in ops:
-        for source in sources[op]:
-            users[source].append(op)
-    waiting = Counter({op: len(sources[op]) for op in ops})
-    unread = Counter({op: len(users[op]) for op in ops})
-
-    def burden(op: Op) -> tuple[int, bool]:
-        freed = sum(source.size for source in sources[op] if unread[source] == 1)
-        alike = sum(source.size == op.size for source in sources[op])
-        return op.size - freed, op.in_place and alike == 1
-
-    ready = {op: burden(op) for op in ops if not waiting[op]}
-    order = []
-    while ready:
-        op = min(ready.items(), key=itemgetter(1))[0]
-        del ready[op]
-        order.append(op)
-        unread.subtract(sources[op])
-        waiting.subtract(users[op])
-        heirs = (user for s in sources[op] if unread[s] == 1 for user in users[s] if user in ready)
-        ready |= {user: burden(user) for user in (*heirs, *users[op]) if not waiting[user]}
-    return order
