@@ -46,7 +46,7 @@ def probes(samples: ops.Samples) -> Iterator[tuple[str, Op]]:
     rng = np.random.default_rng(0)
     axes = [ops.Channel(samples.all, index).all for index in range(3)]
     yield f"{samples.halvings} halvings", ops.Channel(samples.all, 5)
-    shapes = [ops.Standardise(axis, ops.Moments(axis).all, 7).all for axis in axes]
+    shapes = [ops.Standardise(axis, ops.Spread(axis).all, 7).all for axis in axes]
     three = tuple(shapes[0].part(index) for index in range(3))
 
     def elements(value: Value) -> tuple[Value, ...]:
@@ -57,7 +57,9 @@ def probes(samples: ops.Samples) -> Iterator[tuple[str, Op]]:
         raw, (x, y, z) = axes[0].part(0, n), (shape.part(0, n) for shape in shapes)
         best = ops.Best(y.part(0, 6))[ops.Best.INDEX]
         yield size, ops.Moments(axes[1].part(0, n))
-        yield size, ops.Standardise(raw, ops.Moments(raw).all, 8)
+        yield size, ops.Spread(axes[1].part(0, n))
+        yield size, ops.Extreme(x, 1)
+        yield size, ops.Standardise(raw, ops.Spread(raw).all, 8)
         yield size, ops.Dot(x, y, 4)
         yield size, ops.PositiveSums(x, 4)
         yield size, ops.Halve(x)
@@ -89,7 +91,7 @@ def measure(pico: Pico, samples: ops.Samples, timed: list[Op]) -> np.ndarray:
     kinds = {type(op): op for op in others if type(op) not in map(type, timed)}
     ready = [value for op in timed for values in op.inputs for value in values]
     first = [value for value in ready if value.op != samples] + [op.all for op in kinds.values()]
-    definitions, stages = emit(Plan(first, [], *([op.all] for op in timed)), ARCH, {})
+    definitions, stages, _ = emit(Plan(first, [], *([op.all] for op in timed)), ARCH, {})
     source = ["from array import array", f"SIZE = {samples.size}", "STAGES = []", definitions]
     for stage in stages:
         source += ["@STAGES.append", "def stage(samples):", textwrap.indent(stage, "    ")]

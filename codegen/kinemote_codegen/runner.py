@@ -18,7 +18,7 @@ from kinemote_codegen.ops import Dot
 WORD_BITS = {"armv6m": 32, "armv7emsp": 32, "xtensawin": 32, "rv32imc": 32, "x64": 64}
 
 END = 128
-"""The number of the job that ends a list. The search for a kernel ignores this bit."""
+"""The number of the job that ends a stage. The search for a kernel ignores this bit."""
 
 _MACROS = (
     "at, at_least, at_most, blocks, deviation, exp2_mantissa, field, load, log2, mean, scalar, "
@@ -47,7 +47,7 @@ def runner(ops: list[Op], arch: str) -> str:
         ragged = any(op.count % op.unroll for op in own)
         return _kernel(own[0], WORD_BITS[arch], ragged) if own else ""
 
-    kernels = [f"# {END}: the end of the list.\nreturn"]
+    kernels = [f"# {END}: the end of a stage.\nstages -= 1\nif stages:\n    continue\nreturn"]
     for kind, number in kernel_numbers(ops).items():
         summary = (kind.__doc__ or "").split("\n")[0]
         kernels.append(f"# {number}: {kind.__name__}. {summary}\n{body(kind)}\ncontinue")

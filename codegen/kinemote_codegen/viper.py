@@ -5,65 +5,65 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kinemote_codegen.op import Job, Op, Value, require
-from kinemote_codegen.ops import Channel, Dot, Rescale, Samples
+from kinemote_codegen.ops import Channel, Dot, Rescale
 from kinemote_codegen.plan import Plan
 from kinemote_codegen.program import needed, prove
 from kinemote_codegen.runner import END, kernel_numbers, runner
 
-_LAST_JOB = struct.pack("<4H", END, 0, 0, 0)
+_END_JOB = struct.pack("<2B3H", END, 8, 0, 0, 0)
 
 
 class Source(NamedTuple):
-    """Module-level `definitions`, and for each stage the statements that run it on `samples`."""
+    """Module-level `definitions`, and calls that run each stage, or the `whole`, on `samples`."""
 
     definitions: str
     stages: list[str]
+    whole: str
 
 
 def emit(plan: Plan, arch: str, names: Mapping[Value, str]) -> Source:
     """Prove the program safe and write it. Comments say which of `names` each line serves."""
     prove(op.all for op in plan.kept)
     image, notes = Image(plan), _Notes(plan, names)
-    tables = [
-        line
-        for op, table in image.tables.items()
-        for line in (f"# {type(op).__name__}", *map(_literal, _pieces(table, 22)))
-    ]
+    lines = []
+    for op, table in image.tables.items():
+        lines += [f"# The table of a {type(op).__name__}", *map(_literal, _pieces(table, 22))]
+    for ops, start in zip(plan.stages, image.starts, strict=True):
+        lines.append(f"# The stage that starts at byte {start}")
+        for op in ops:
+            for row, note in zip(image.rows(op), notes.rows(op), strict=True):
+                lines.append(f"{_literal(row)}  # {note}")
+        lines.append(_literal(_END_JOB))
     definitions = [
-        f'STATE = array("i", bytes({4 * plan.state_words}))\n'
-        + f"_TABLES = {_bracketed(tables) if tables else 0}",
+        f'STATE = array("i", bytes({4 * plan.state_words}))\n_PROGRAM = const{_bracketed(lines)}',
         runner(plan.ops, arch),
     ]
-    stages = []
-    for ops in plan.stages:
-        samples = "samples" if any(_reads_samples(op) for op in ops) else "0"
-        jobs = [
-            f"{_literal(row)}  # {note}"
-            for op in ops
-            for row, note in zip(image.rows(op), notes.rows(op), strict=True)
-        ]
-        arguments = [f"STATE, 0, {samples}, _TABLES,", *jobs, _literal(_LAST_JOB)]
-        stages.append("_run" + _bracketed(arguments))
-    return Source("\n\n\n".join(definitions), stages)
+
+    def call(start: int, stages: int) -> str:
+        return f"_run(STATE, {start}, samples, _PROGRAM, {stages})"
+
+    singly = [call(start, 1) for start in image.starts]
+    return Source("\n\n\n".join(definitions), singly, call(image.starts[0], len(plan.stages)))
 
 
 class Image:
-    """The bytes that the runner reads."""
+    """The `program` that the runner reads: the tables, then each stage's jobs from its `starts`."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._numbers = kernel_numbers(plan.ops)
         self.tables: dict[Op, bytes] = {}
         self._table_words: dict[Op, list[int]] = {}
-        words = 0
+        self.program = bytearray()
         for op in plan.ops:
             if table := op.table():
                 self.tables[op] = table + bytes(-len(table) % 4)
-                self._table_words[op] = [words]
-                words += len(self.tables[op]) // 4
-
-    def jobs(self, ops: Sequence[Op]) -> bytes:
-        return b"".join(row for op in ops for row in self.rows(op)) + _LAST_JOB
+                self._table_words[op] = [len(self.program) // 4]
+                self.program += self.tables[op]
+        self.starts = []
+        for ops in plan.stages:
+            self.starts.append(len(self.program))
+            self.program += b"".join(row for op in ops for row in self.rows(op)) + _END_JOB
 
     def rows(self, op: Op) -> list[bytes]:
         (out, swept, *own), *rows = op.jobs()
@@ -116,10 +116,6 @@ class _Notes:
         if isinstance(op, Channel):
             return str(op.index)
         return ", ".join(self._cell(f) for f in row if isinstance(f, Value) and f.op != op)
-
-
-def _reads_samples(op: Op) -> bool:
-    return any(isinstance(source, Samples) for source in op.sources)
 
 
 def _pieces(data: bytes, length: int) -> list[bytes]:

@@ -101,12 +101,10 @@ def run_bare(processor, plan, windows, words, folder):
     image = Image(plan)
     # A page of its own for the state: QEMU is slow to write to one that holds code.
     state = place(bytes(2 * PAGE + 4 * plan.state_words)) + PAGE
-    tables = place(b"".join(image.tables.values()))
-    stages = [place(image.jobs(ops)) for ops in plan.stages]
+    program, start, stages = place(image.program), image.starts[0], len(image.starts)
     steps = []
     for samples in [place(window.tobytes()) for window in windows]:
-        for jobs in stages:
-            steps += [code, function, 5, 0, place_words(state, 0, samples, tables, jobs)]
+        steps += [code, function, 5, 0, place_words(state, start, samples, program, stages)]
         steps += [processor.write, 1, state, 4 * words, 0]
     steps += [processor.exit, 0, 0, 0, 0]
     driver = b"".join(processor.step(system=target != code) for target in steps[::5])
@@ -115,9 +113,9 @@ def run_bare(processor, plan, windows, words, folder):
     file_header = 2, processor.machine, 1, entry, 52, 0, 0, 52, 32, 1, 0, 0, 0
     segment = 1, 0, BASE, BASE, len(memory), len(memory), 7, PAGE
     memory[:HEADERS] = struct.pack("<16s2H5I6H8I", b"\x7fELF\1\1\1", *file_header, *segment)
-    program = folder / "program"
-    program.write_bytes(memory)
-    program.chmod(0o700)
-    done = subprocess.run([emulator, *processor.options, program], capture_output=True, timeout=60)
+    path = folder / "program"
+    path.write_bytes(memory)
+    path.chmod(0o700)
+    done = subprocess.run([emulator, *processor.options, path], capture_output=True, timeout=60)
     assert done.returncode == 0, done.stderr
     return np.frombuffer(done.stdout, "<i4").reshape(len(windows), words)

@@ -29,7 +29,7 @@ with open("windows", "rb") as windows:
 
 
 def module(case, arch, names=None):
-    definitions, stages = emit(case.plan, arch, names or {})
+    definitions, stages, _ = emit(case.plan, arch, names or {})
     body = textwrap.indent("\n".join(stages), "    ")
     return f"from array import array\n{definitions}\ndef step(samples):\n{body}\n"
 

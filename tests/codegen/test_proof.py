@@ -90,7 +90,7 @@ def test_equal_operations_are_computed_once():
         for start, table in ((0, weights), (np.int64(0), weights.astype(int)))
     ]
     kinds = [type(op).__name__ for op in needed(twins)]
-    assert kinds == ["Samples", "Channel", "Moments", "Standardise", "Dense"]
+    assert kinds == ["Samples", "Channel", "Spread", "Standardise", "Dense"]
 
 
 def test_logarithms_and_powers_are_as_exact_as_stated():

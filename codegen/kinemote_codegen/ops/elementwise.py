@@ -78,17 +78,17 @@ class SquaredLength(Op):
 
     in_place = True
     template = """
-        {% for name in "y", "z" %}
-        to_{{ name }} = {{ field(loop.index0) }} + state - int(p)
-        {% endfor %}
+        v = state
+        to_y = {{ field(0) }} + v - int(p)
+        to_z = {{ field(1) }} + v - int(p)
         to_out = int(out) - int(p)
         {% call(k) sweep() %}
         v = {{ load("p[0]") }}
-        total = (v * v) >> 14
+        total = ({{ square("v") }}) >> 14
         v = {{ load("ptr32(to_y + int(p))[0]") }}
-        total = ((v * v) >> 14) + total
+        total = (({{ square("v") }}) >> 14) + total
         v = {{ load("ptr32(to_z + int(p))[0]") }}
-        v = ((v * v) >> 14) + total
+        v = (({{ square("v") }}) >> 14) + total
         ptr32(to_out + int(p))[0] = v
         {% endcall %}
         """

@@ -35,41 +35,47 @@ class Symptom(Op):
     template = """
         {% set channels, steps = op.layout.channels, op.layout.length %}
         {% set step = 2 * channels %}
-        high = int(samples) + {{ step * steps }}
-        v = int(samples)
-        while (high - {{ step }}) - v:
-            if ptr16(v)[0] - ptr16(v)[{{ channels }}]:
-                break
-            v += 2
-        if not (high - {{ step }}) - v:
-            top = 0
-            for index in range(3):
-                v = {{ signed16("samples[index]") }}
-                if v >> 31:
-                    v = 0 - v
-                if (top - v) >> 31:
-                    top = v
-            out[0] = ((top - {{ field(1) }}) | ({{ field(2) }} - top)) >> 31 & {{ op.DEAD }}
-        elif (v - int(samples) - {{ step * (op.resting_steps - 1) }}) >> 31:
-            out[0] = {{ op.COARSE }}
-            for index in range(0, {{ channels * (op.fine_steps - 1) }}, {{ channels }}):
-                v = {{ signed16("samples[index]") }}
-                v -= {{ signed16("samples[index + %d]" % channels) }}
-                if v >> 31:
-                    v = 0 - v
-                if (v - {{ field(0) }}) >> 31 and v:
-                    out[0] = {{ op.FINE }}
-                    break
+        {% set next_value, next_step = "p = ptr32(int(p) + 2)", "p = ptr32(int(p) + %d)" % step %}
+        # Find the first value that differs from the one a step later.
+        p = ptr32(samples)
+        high = int(p) + {{ step * (steps - 1) }}
+        while high - int(p) and not ptr16(p)[0] + 0 - ptr16(p)[{{ channels }}]:
+            {{ next_value }}
+        v = int(p)
+        p = ptr32(samples)
+        top = 0
+        if not high - v:
+            stop = int(p) + 6
+            while stop - int(p):
+                v = {{ signed16("ptr16(p)[0]") }}
+                v = ((v >> 31) | 1) * v
+                {{ at_least("top") | indent(8) }}
+                top = v
+                {{ next_value }}
+            v = ((v - {{ field(1) }}) | ({{ field(2) }} - v)) >> 31 & {{ op.DEAD }}
+        elif (v - int(p) - {{ step * (op.resting_steps - 1) }}) >> 31:
+            stop = int(p) + {{ step * (op.fine_steps - 1) }}
+            while stop - int(p):
+                v = {{ signed16("ptr16(p)[0]") }}
+                v = {{ signed16("ptr16(p)[%d]" % channels) }} - v
+                v = ((v >> 31) | 1) * v
+                # The sign is set by a change that is neither zero nor coarse.
+                top = ((v - {{ field(0) }}) & (0 - v)) | top
+                {{ next_step }}
+            v = (top >> 31 & {{ op.FINE - op.COARSE }}) + {{ op.COARSE }}
         else:
-            out[0] = {{ op.RESTING }}
-        for index in range(0, {{ step }}, 2):
-            v = int(samples) + index
-            while (v - high) >> 31:
-                if (ptr16(v)[0] - {{ op.rail }} | {{ 65536 - op.rail }} - ptr16(v)[0]) >> 31:
+            v = {{ op.RESTING }}
+        out[0] = v
+        # v goes through the channels, and p follows each while it is at an end of its range.
+        v = int(samples)
+        while int(samples) - v + {{ step }}:
+            p = ptr32(v)
+            while not (ptr16(p)[0] - {{ op.rail }} | {{ 65536 - op.rail }} - ptr16(p)[0]) >> 31:
+                if not (int(p) - high) >> 31:
+                    out[0] = {{ op.SATURATED }}
                     break
-                v += {{ step }}
-            if not (v - high) >> 31:
-                out[0] = {{ op.SATURATED }}
+                {{ next_step }}
+            v += 2
         """
 
     rail = _RAIL

@@ -16,7 +16,7 @@ class Dense(Op):
     shift: int
     bits: int
 
-    unroll = 4
+    unroll = 8
     template = """
         shift = {{ field(1) }}
         high = 1 << {{ field(2) }}

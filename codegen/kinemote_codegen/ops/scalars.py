@@ -100,12 +100,16 @@ class Rescale(Op):
     spans: Ints
 
     template = """
-        {% call(k) sweep([("rest", "ptr16", 8)]) %}
-        v = {{ scalar("rest[0]") }} + 32768 - rest[1]
-        v = ((v >> 31) + 1) * v
-        {{ at_most("rest[2]") }}
-        p[0] = ((rest[3] * v) >> 8) - 1024
+        # p goes through the rows: where a value is, its low end, its span and its gain.
+        stop = ((stop - int(p)) << 1) + int(rest)
+        p = ptr32(rest)
+        {% call(k) sweep([("out", "ptr32", 4)], words=2) %}
+        v = state
+        v = {{ scalar("ptr16(p)[0]", "v") }} + 32768 - ptr16(p)[1]
+        v = ((v >> 31) + 1) * v - ptr16(p)[2]
+        out[0] = (((((v >> 31) & v) + ptr16(p)[2]) * ptr16(p)[3]) >> 8) - 1024
         {% endcall %}
+        rest = ptr16(p)
         """
 
     MIN_SPAN = 8

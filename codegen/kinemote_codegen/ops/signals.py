@@ -110,12 +110,14 @@ class _ThreeSignals(Op):
 
 
 _THREE_SIGNALS = """
-        y = {{ at(field(0)) }}
-        z = {{ at(field(1)) }}
-        a = {{ scalar(field(2)) }}
-        b = {{ scalar(field(3)) }}
-        c = {{ scalar(field(4)) }}
-        {% set pointers = [("y", "ptr32", 4), ("z", "ptr32", 4), ("out", "ptr32", 4)] %}"""
+        {# Offsets from p cost less than three more pointers to advance. #}
+        to_out = int(out) - int(p)
+        v = state
+        to_y = {{ field(0) }} + v - int(p)
+        to_z = {{ field(1) }} + v - int(p)
+        a = {{ scalar(field(2), "v") }}
+        b = {{ scalar(field(3), "v") }}
+        c = {{ scalar(field(4), "v") }}"""
 
 
 @operation
@@ -129,11 +131,12 @@ class Mix(_ThreeSignals):
     template = (
         _THREE_SIGNALS
         + """
-        {% call(k) sweep(pointers) %}
+        {% call(k) sweep() %}
         v = a
         v = {{ load("p[%d]" % k) }} * v
-        v = {{ load("y[%d]" % k) }} * b + v
-        out[{{ k }}] = ({{ load("z[%d]" % k) }} * c + v) >> 9
+        v = ({{ load("ptr32(to_y + int(p))[%d]" % k) }} + 0) * b + v
+        v = (({{ load("ptr32(to_z + int(p))[%d]" % k) }} + 0) * c + v) >> 9
+        ptr32(to_out + int(p))[{{ k }}] = v
         {% endcall %}
         """
     )
@@ -145,7 +148,7 @@ class Mix(_ThreeSignals):
         return [shifted(sum(x * weight for x, weight in self.pairs()), 9)] * self.size
 
     def cycles(self) -> int:
-        return 180 + self.sweep_cycles(37, 47)
+        return 180 + self.sweep_cycles(47, 12)
 
 
 @operation
@@ -158,17 +161,13 @@ class Magnitude(_ThreeSignals):
     template = (
         _THREE_SIGNALS
         + """
-        {# Offsets from p cost less than three more pointers to advance. #}
-        {% for name, _, _ in pointers %}
-        to_{{ name }} = int({{ name }}) - int(p)
-        {% endfor %}
         {% call(k) sweep() %}
         v = a
         v = {{ load("p[0]") }} - v
         total = ((v >> 31) | 1) * v
-        v = {{ load("ptr32(to_y + int(p))[0]") }} - b
+        v = {{ load("ptr32(to_y + int(p))[0]") }} + 0 - b
         total = ((v >> 31) | 1) * v + total
-        v = {{ load("ptr32(to_z + int(p))[0]") }} - c
+        v = {{ load("ptr32(to_z + int(p))[0]") }} + 0 - c
         v = ((v >> 31) | 1) * v + total
         ptr32(to_out + int(p))[0] = v
         {% endcall %}
@@ -192,15 +191,17 @@ class Halve(Op):
 
     signal: Value
 
+    unroll = 2
     template = """
         total = 0
         {% call(k) sweep([("out", "ptr32", 4)], words=2) %}
-        v = {{ load("p[0]") }}
-        out[0] = ({{ load("p[1]") }} + v) >> 1
-        v = {{ load("p[1]") }} - v
-        total = v * v + total
+        v = {{ load("p[%d]" % (2 * k)) }}
+        out[{{ k }}] = ({{ load("p[%d]" % (2 * k + 1)) }} + v) >> 1
+        v = {{ load("p[%d]" % (2 * k + 1)) }} - v
+        total = {{ square("v") }} + total
         {% endcall %}
-        out[0] = total
+        v = total
+        out[0] = v
         """
 
     @property
@@ -230,7 +231,7 @@ class Halve(Op):
         return [peak] * self.count + [fits(self.count * (2 * peak) ** 2)]
 
     def cycles(self) -> int:
-        return 110 + 51 * self.count
+        return 110 + self.sweep_cycles(30, 20)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal.part(0, 2 * self.count)]]
