@@ -11,11 +11,11 @@ from kinemote_codegen.program import needed
 from kinemote_codegen.runner import code_bytes
 
 CALL_CYCLES = 2300
-"""What it costs to start a stage from bytecode."""
-MARGIN = 1.02
+"""What it costs to call the runner from bytecode."""
+MARGIN = 1.01
 """Kernels branch on their data, and interrupts come when they will."""
 OBJECT_BYTES = 300
-"""The objects that hold the runner, the state, the tables and the jobs."""
+"""The objects that hold the runner, the state and the program."""
 MAX_STATE_WORDS = 2**14 - 1
 """Jobs address the state by 16-bit byte offsets."""
 
@@ -90,7 +90,7 @@ class Plan:
     @cached_property
     def cycles(self) -> int:
         kernels = sum(op.cycles() for op in self.ops)
-        return CALL_CYCLES * len(self._wanted) + round(MARGIN * kernels)
+        return CALL_CYCLES + round(MARGIN * kernels)
 
     @property
     def table_bytes(self) -> int:
@@ -100,7 +100,8 @@ class Plan:
     def heap_bytes(self) -> int:
         """Kernels, jobs, tables and state, with MicroPython's overhead for each object."""
         jobs = sum(4 + 2 * sum(map(len, op.jobs())) for op in self.ops)
-        tables = sum(len(table) + 5 for op in self.ops if (table := op.table()))
+        # A table is padded to whole words, and its job has a field for it.
+        tables = sum(2 + (len(table) + 3) // 4 * 4 for op in self.ops if (table := op.table()))
         return OBJECT_BYTES + code_bytes(self.ops) + jobs + tables + 4 * self.state_words
 
 

@@ -41,7 +41,7 @@ class CountAbove(Op):
         return [self.count]
 
     def cycles(self) -> int:
-        return 135 + self.sweep_cycles(13, 17)
+        return 130 + self.sweep_cycles(13, 16)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal, int(self.level[0]) + 2**15, self.count]]

@@ -32,7 +32,7 @@ class HalfDifference(Op):
         return [shifted(self.left.peak + self.right.peak, 1)] * self.size
 
     def cycles(self) -> int:
-        return 125 + self.sweep_cycles(17, 21)
+        return 120 + self.sweep_cycles(17, 20)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.left, self.right]]
@@ -64,7 +64,7 @@ class Absolute(Op):
         return [fits(self.signal.peak)] * self.size
 
     def cycles(self) -> int:
-        return 120 + self.sweep_cycles(17, 14)
+        return 100 + self.sweep_cycles(17, 14)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal]]
@@ -105,7 +105,7 @@ class SquaredLength(Op):
         return [sum(shifted(value.peak**2, 14) for value in self.signals)] * self.size
 
     def cycles(self) -> int:
-        return 150 + 74 * self.count
+        return 120 + 71 * self.count
 
     def jobs(self) -> list[Job]:
         return [[self.all, *self.signals]]

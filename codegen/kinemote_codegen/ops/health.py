@@ -116,8 +116,8 @@ class Symptom(Op):
         return [self.SATURATED]
 
     def cycles(self) -> int:
-        """For a sound sensor. A faulty one takes up to 25 more for each sample."""
-        return 200 + 70 * self.layout.channels + 75 * self.fine_steps
+        """For a sound sensor. A faulty one takes up to 45 more for each sample."""
+        return 200 + 50 * self.layout.channels + 60 * self.fine_steps
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.all, self.fine, self.low, self.high]]

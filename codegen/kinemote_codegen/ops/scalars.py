@@ -56,7 +56,7 @@ class Combine(Op):
         return list(zip(self.left, self.right, self.factors.tolist(), strict=True))
 
     def cycles(self) -> int:
-        return 100 + 62 * self.size
+        return 105 + 62 * self.size
 
     def jobs(self) -> list[Job]:
         rows: list[Job] = [[a, b, factor + 2] for a, b, factor in self._terms()]
@@ -134,7 +134,7 @@ class Rescale(Op):
         return [LIMIT] * self.size
 
     def cycles(self) -> int:
-        return 105 + 82 * self.size
+        return 115 + 72 * self.size
 
     def table_bytes(self) -> int:
         return 6 * self.size

@@ -82,7 +82,7 @@ class Channel(Op):
         far = sum(
             step * self.layout.channels > 31 for step in range(steps)
         )  # beyond a load's reach
-        return 120 + self.sweep_cycles(13 * steps + 2 * far - (1 if steps > 1 else 3), 18)
+        return 110 + self.sweep_cycles(13 * steps + 2 * far - (1 if steps > 1 else 3), 17)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.all, 2 * self.index]]
@@ -148,7 +148,7 @@ class Mix(_ThreeSignals):
         return [shifted(sum(x * weight for x, weight in self.pairs()), 9)] * self.size
 
     def cycles(self) -> int:
-        return 180 + self.sweep_cycles(47, 12)
+        return 170 + self.sweep_cycles(49, 12)
 
 
 @operation
@@ -182,7 +182,7 @@ class Magnitude(_ThreeSignals):
         return [fits(sum(x + centre for x, centre in self.pairs()))] * self.size
 
     def cycles(self) -> int:
-        return 195 + 92 * self.count
+        return 160 + 90 * self.count
 
 
 @operation
@@ -231,7 +231,7 @@ class Halve(Op):
         return [peak] * self.count + [fits(self.count * (2 * peak) ** 2)]
 
     def cycles(self) -> int:
-        return 110 + self.sweep_cycles(30, 20)
+        return 115 + self.sweep_cycles(30, 20)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal.part(0, 2 * self.count)]]

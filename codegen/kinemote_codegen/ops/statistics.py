@@ -67,7 +67,7 @@ class Moments(_Deviation):
     """Mean, minimum, maximum, log2 of the deviation, and deviation.
 
     The centred signal is scaled down by a power of two, chosen per window, before it is squared:
-    violent motion cannot overflow, and faint motion keeps every bit. `Spread` costs half as much.
+    violent motion cannot overflow, and faint motion keeps every bit. `Spread` is cheaper.
     """
 
     signal: Value
@@ -108,7 +108,11 @@ class Moments(_Deviation):
         """
 
     def run(self, signal: Ints) -> Ints:
-        mean, low, high = self._mean(signal.sum(0, dtype=signal.dtype)), signal.min(0), signal.max(0)
+        mean, low, high = (
+            self._mean(signal.sum(0, dtype=signal.dtype)),
+            signal.min(0),
+            signal.max(0),
+        )
         shift = bit_length((high - low) >> 10)
         centred = (mean - signal) >> shift
         energy = np.einsum("tn,tn->n", centred, centred) + _ADDED_VARIANCE * self.count
@@ -120,7 +124,7 @@ class Moments(_Deviation):
         return [mean, self.signal.peak, self.signal.peak, *deviation]
 
     def cycles(self) -> int:
-        return 575 + self.sweep_cycles(57, 27)
+        return 575 + self.sweep_cycles(56, 27)
 
 
 @operation
@@ -190,7 +194,7 @@ class Spread(_Deviation):
         return list(self._peaks())
 
     def cycles(self) -> int:
-        return 575 + self.sweep_cycles(26, 40)
+        return 575 + self.sweep_cycles(26, 35)
 
 
 @operation
@@ -281,11 +285,13 @@ class Standardise(Op):
         return [math.ceil(1.02 * math.sqrt(self.size) * 2**self.bits) + 1] * self.size
 
     def cycles(self) -> int:
-        return 185 + self.sweep_cycles(17, 21)
+        return 180 + self.sweep_cycles(17, 20)
 
     def jobs(self) -> list[Job]:
         source = self.source
-        return [[self.all, self.signal, source[source.MEAN], source[source.LOG_DEVIATION], self.bits]]
+        return [
+            [self.all, self.signal, source[source.MEAN], source[source.LOG_DEVIATION], self.bits]
+        ]
 
 
 @operation
@@ -317,7 +323,7 @@ class Dot(Op):
         return [shifted(self.count * self.left.peak * self.right.peak, self.shift)]
 
     def cycles(self) -> int:
-        return 70 + self.sweep_cycles(13, 21)
+        return 65 + self.sweep_cycles(13, 21)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.left, self.right]]
@@ -363,7 +369,7 @@ class PositiveSums(Op):
         return [fits(self.count * peak), shifted(self.count * peak**2, self.shift)]
 
     def cycles(self) -> int:
-        return 135 + self.sweep_cycles(28, 14)
+        return 125 + self.sweep_cycles(27, 14)
 
     def jobs(self) -> list[Job]:
         return [[self.all, self.signal, self.shift]]

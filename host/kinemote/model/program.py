@@ -14,8 +14,11 @@ from kinemote_codegen.program import needed, run
 BLOCK_VALUES = 2**20
 """Input values handled at once: enough to hide Python's overhead, few enough for the cache."""
 
-WRAPPER_CYCLES, WRAPPER_BYTES, WRAPPER_BYTES_PER_LABEL = 5000, 1420, 52
+WRAPPER_CYCLES, WRAPPER_BYTES = 3200, 1030
 """What the board module adds around the kernels: its functions, names and constants."""
+
+BYTES_PER_LABEL, BYTES_PER_OUTPUT = 48, 56
+"""The module's string for a label, and its function for an output."""
 
 REQUIRED = ("features", "scores", "choice", "novelty", "raw_confidence", "decision", "confidence")
 """The outputs that every program has, in the order in which its file lists their operations."""
@@ -84,7 +87,8 @@ class Program:
     @property
     def heap_bytes(self) -> int:
         labels = self["choice"].peak + 1
-        return self.plan.heap_bytes + WRAPPER_BYTES + WRAPPER_BYTES_PER_LABEL * labels
+        wrapper = WRAPPER_BYTES + BYTES_PER_LABEL * labels + BYTES_PER_OUTPUT * len(self.decided)
+        return self.plan.heap_bytes + wrapper
 
     def run(
         self, names: Sequence[str], blocks: Iterable[np.ndarray], resets: Sequence[int] = ()

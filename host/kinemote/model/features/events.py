@@ -11,7 +11,16 @@ from kinemote.data.sensor import AXES, SensorSpec
 from kinemote.model.features.bank import Bank, axis_title, feature_bank
 from kinemote.model.features.signal import Feature, Signal, changes, difference
 from kinemote_codegen.op import Value
-from kinemote_codegen.ops import Absolute, Channel, Combine, Extreme, Log2, Magnitude, Spread, SquaredLength
+from kinemote_codegen.ops import (
+    Absolute,
+    Channel,
+    Combine,
+    Extreme,
+    Log2,
+    Magnitude,
+    Spread,
+    SquaredLength,
+)
 
 PARTS = 5
 """An odd number, so that one part holds the impact of a centred fall."""

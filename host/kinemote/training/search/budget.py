@@ -24,7 +24,7 @@ class Cost(NamedTuple):
         return max(self.shares(limit)) <= 1
 
 
-FAULT_CHECK_CYCLES, FAULT_CHECK_BYTES = 1900, 1100
+FAULT_CHECK_CYCLES, FAULT_CHECK_BYTES = 1650, 1000
 """The time and heap of the check for a stuck sensor, which every model gains once it is fitted."""
 
 HEAP_MARGIN = 130
