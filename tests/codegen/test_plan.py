@@ -23,6 +23,13 @@ def test_signals_that_are_done_with_make_room_for_the_next():
     assert Plan(lags).state_words < 250
 
 
+def test_signals_that_meet_in_pairs_are_made_pair_by_pair():
+    shapes = [shape(axis) for axis in channels(100, 6)]
+    own = [Dot(signal, signal, 8).all for signal in shapes]
+    pairs = [Dot(shapes[index], shapes[index + 3], 8).all for index in range(3)]
+    assert Plan(own + pairs).state_words < 250
+
+
 def test_a_later_stage_can_be_run_again():
     x, y = channels(16, 2)
     case = Case("", [[Log2(x.part(0)).all, Log2(y.part(0)).all], [Dot(shape(x), shape(y), 0).all]])

@@ -40,6 +40,9 @@ def test_proven_peaks_hold_on_extreme_input(case):
         ops.Magnitude((PRODUCT,) * 3, elements(X)[:3]),
         ops.Moments(repeated(LARGE, 4)),
         ops.Moments(channels(2100, 1)[0]),
+        ops.Spread(repeated(LARGE, 4)),
+        ops.Spread(channels(2000, 1)[0]),
+        ops.Extreme(PRODUCT, 1),
         ops.Combine((PRODUCT,), (PRODUCT,), np.array([1])),
         ops.Dense(repeated(LARGE, 2), np.full((1, 2), 127), np.zeros(1, int), 20, 8),
         ops.Lookup(PRODUCT, (PRODUCT,), np.arange(2), 0),
@@ -71,6 +74,8 @@ def test_the_proof_draws_the_line_where_overflow_begins():
         (ops.Dot(shape(X), shape(Y), 32).all, "shift by 32"),
         (ops.Dot(X.part(0), channels(9)[0].part(0), 0).all, "one input"),
         (ops.Standardise(X, ops.Moments(Y).all, 8).all, "another signal's"),
+        (ops.Standardise(X, ops.Spread(X).all.part(0, 2), 8).all, "another signal's"),
+        (ops.Extreme(X, 2).all, "0 or 1"),
         (ops.Channel(X.op.samples, 3).all, "no channel 3"),
         (ops.Dense(X, np.full((1, 64), 0.5), np.zeros(1, int), 0, 8).all, "not integers"),
         (ops.Dense(X, np.full((1, 64), 128), np.zeros(1, int), 0, 8).all, "leaves -128 to 127"),
@@ -102,15 +107,25 @@ def test_logarithms_and_powers_are_as_exact_as_stated():
 
 @pytest.mark.parametrize("length", [8, 50, 64, 250])
 @pytest.mark.parametrize("spread", [5, 300, 9000])
-def test_moments_and_shapes_match_floating_point_from_faint_to_violent(length, spread):
+@pytest.mark.parametrize("kind", [ops.Moments, ops.Spread])
+def test_moments_and_shapes_match_floating_point_from_faint_to_violent(kind, length, spread):
     (signal,) = channels(length, 1)
     samples = np.random.default_rng(0).normal(-8000, spread, (length, 200)).clip(-32768, 32767)
     samples = samples.astype(np.int32)
-    found = run([ops.Moments(signal).all, shape(signal, 8)], {signal.op.samples.op: samples})
-    mean, low, high, logarithm, deviation = found[:5]
+    values = [kind(signal)[index] for index in (kind.MEAN, kind.LOG_DEVIATION, kind.DEVIATION)]
+    found = run([*values, shape(signal, 8, kind)], {signal.op.samples.op: samples})
+    mean, logarithm, deviation = found[:3]
     exact = np.sqrt(((samples - mean) ** 2).mean(axis=0) + 2)
     np.testing.assert_allclose(mean, samples.mean(axis=0), atol=0.51)
-    np.testing.assert_array_equal([low, high], [samples.min(axis=0), samples.max(axis=0)])
     np.testing.assert_allclose(logarithm, 1024 * np.log2(exact), atol=4)
     np.testing.assert_allclose(deviation, exact, rtol=0.004, atol=1.1)
-    np.testing.assert_allclose(found[5:], 256 * (samples - mean) / exact, rtol=0.004, atol=1.1)
+    np.testing.assert_allclose(found[3:], 256 * (samples - mean) / exact, rtol=0.004, atol=1.1)
+
+
+def test_extremes_are_the_least_and_greatest_values():
+    samples = np.random.default_rng(0).integers(-32768, 32768, (192, 50))
+    moments = ops.Moments(X)
+    values = [moments[moments.MINIMUM], moments[moments.MAXIMUM]]
+    values += [ops.Extreme(X, 0).all, ops.Extreme(X, 1).all]
+    expected = [samples[::3].min(axis=0), samples[::3].max(axis=0)] * 2
+    np.testing.assert_array_equal(run(values, {X.op.samples.op: samples}), expected)

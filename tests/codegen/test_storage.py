@@ -129,4 +129,4 @@ def test_the_longest_chain_allowed_loads_runs_and_is_written():
     (last,) = from_plain(plain).values()
     # 1024 log2(x) = x near 14,116.
     assert abs(run([last], {Samples(1, 1, 0): np.array([[5]])}).item() - 14116) < 5
-    assert emit(Plan([last]), "armv6m", {}).stages[0].count("= Log2(") == length
+    assert emit(Plan([last]), "armv6m", {}).definitions.count("= Log2(") == length

@@ -154,15 +154,17 @@ class Spread(_Deviation):
         {% endfor %}
         high = int(uint(v) >> 10) + high
         v = total
-        total = {{ load("p[0]") }} + v{% for k in range(1, count) %} + {{ load("p[%d]" % k) }}{% endfor +%}
+        total = {{ load("p[0]") }} + v
+        {%- for k in range(1, count) %} + {{ load("p[%d]" % k) }}{% endfor +%}
         {% endcall %}
         {{ mean() }}
         # high counts in 65,536s. It dropped 6 bits of one factor, which are 32 on average.
         high = (total >> 11) + high
-        # Centring takes mean * (2 * total - length * mean) from the squares.
+        # Centring takes mean * (2 * total - length * mean) from both sums.
         total = (0 - v) * ptr16(p)[4] + total + total
         high = ((((((total & 8191) * v) >> 13) + (total >> 13) * v) >> 3) ^ -1) + high
         low = (ptr16(p)[4] << 1) + low - total * v
+        # What low has beyond high is less than 2 ** 31 either way, so it corrects high exactly.
         v = high
         v = (((0 - v << 16) + low) >> 16) + v
         shift = 8
