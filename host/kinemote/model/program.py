@@ -14,7 +14,7 @@ from kinemote_codegen.program import needed, run
 BLOCK_VALUES = 2**20
 """Input values handled at once: enough to hide Python's overhead, few enough for the cache."""
 
-WRAPPER_CYCLES, WRAPPER_BYTES = 3800, 1030
+WRAPPER_CYCLES, WRAPPER_BYTES = 3700, 1030
 """What the board module adds around the kernels: its functions, names and constants."""
 
 BYTES_PER_LABEL, BYTES_PER_OUTPUT = 48, 56
