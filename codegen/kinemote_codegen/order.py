@@ -9,7 +9,7 @@ SIGNAL_WORDS = 9
 """An output of this size is a signal. Smaller ones are computed as soon as they can be."""
 
 MAX_BEAM = 64
-SEARCH_EFFORT = 60_000
+SEARCH_EFFORT = 15_000
 """The beam's width times the square of the number of signals, which time is proportional to."""
 
 

@@ -104,6 +104,7 @@ def test_the_report_leads_with_events_and_keeps_labels_as_text(wand, tmp_path):
 def test_another_threshold_fires_as_the_curve_says(wand, wand_path, cli, tmp_path):
     stream = gestures.stream(ORDER)
     noise = np.random.default_rng(0).normal(0, [0.2] * 3 + [35] * 3, stream.signal.shape)
+    noise *= np.linspace(0, 1, len(noise))[:, None]  # so that some gestures are doubtful
     stream = replace(stream, signal=(stream.signal + noise).astype(np.float32))
     curve = {point.threshold: point for point in kinemote.evaluate(wand, stream).events.curve}
     assert curve[0.9].found < curve[0.2].found

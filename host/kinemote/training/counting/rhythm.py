@@ -12,7 +12,7 @@ from kinemote.data.sensor import SensorSpec
 from kinemote.training.classifiers.base import SCORE_UNIT
 from kinemote.training.counting.tempo import NOISE_G, Tempo, channel_weights
 from kinemote_codegen.op import Ints, Value
-from kinemote_codegen.ops import Best, Lookup, Moments, Samples, Smooth
+from kinemote_codegen.ops import Best, Lookup, Samples, Smooth, Spread
 from kinemote_codegen.ops.counting_history import USUAL, Decimate, History, Mismatch
 from kinemote_codegen.ops.counting_rhythm import REPETITION, Rhythm
 
@@ -125,7 +125,7 @@ def _mismatch(samples: Samples, sensor: SensorSpec, step: int, lags: Ints) -> Mi
 
 def _favour(scores: Value) -> Value:
     """What the counted classes' `scores` add to a rhythm's strength, by `FAVOUR`."""
-    mean = Moments(scores)[Moments.MEAN] if scores.length > 1 else scores
+    mean = Spread(scores)[Spread.MEAN] if scores.length > 1 else scores
     sure = SCORE_UNIT // scores.length
     shift = max(0, sure.bit_length() - 4)  # a curve of 8 to 16 pieces
     shares = np.arange(0, sure + 2**shift, 2**shift) / sure
