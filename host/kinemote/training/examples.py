@@ -37,7 +37,7 @@ RANGE_DEVIATIONS = 3
 CLASS_BULK = 0.99
 """A made-up window is dropped if it is nearer to a class than this share of the class's own."""
 
-DECOY_WEIGHT = 0.2
+DECOY_WEIGHT = 0.1
 """What the decoys weigh, as a share of what all the classes do."""
 
 MAX_CLUSTERS, ROWS_PER_CLUSTER = 8, 100

@@ -23,7 +23,7 @@ from kinemote.training.search.swarm import BRIEF, THOROUGH, Fold, Outcome, attem
 from kinemote.training.splits import Split
 from kinemote.training.training_set import TrainingSet
 
-MIN_OVERHEAD, MAX_OVERHEAD = 600, 4000
+MIN_OVERHEAD, MAX_OVERHEAD = 600, 10_000
 """The cycles that selection charges for each feature, on top of the operations that it adds."""
 
 MAX_EVENT_OVERHEAD = 20_000
