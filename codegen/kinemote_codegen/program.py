@@ -1,6 +1,7 @@
 """A program is the operations that some values need. Here it is listed, proved and run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,6 +41,20 @@ def run(values: Sequence[Value], given: Mapping[Op, Ints]) -> Ints:
         parts = [results[op][start : start + length] for op, start, length in wanted]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    for op in needed(values, given):
+    for op, spent in _schedule(tuple(values), tuple(given)):
         results[op] = op.run(*(gather(group) for group in op.inputs if group))
+        for source in spent:
+            del results[source]
     return gather(values)
+
+
+@lru_cache(16)
+def _schedule(values: tuple[Value, ...], given: tuple[Op, ...]) -> list[tuple[Op, list[Op]]]:
+    """Each operation in turn, with those whose outputs nothing reads after it."""
+    spent: dict[Op, list[Op]] = {op: [] for op in needed(values, given)}
+    last_readers = {source: op for op in spent for source in op.sources}
+    wanted = {value.op for value in values}
+    for source, reader in last_readers.items():
+        if source not in wanted:
+            spent[reader].append(source)
+    return list(spent.items())

@@ -24,7 +24,8 @@ class ClassMoments:
         self.shares = np.bincount(codes, weights)
         members = (codes == np.arange(len(self.shares))[:, None]) * weights
         means = (members @ X) / self.shares[:, None].astype(X.dtype)
-        self.residuals = X - means[codes]
+        self.residuals = means[codes]
+        np.subtract(X, self.residuals, out=self.residuals)
         scattered = np.where(diffuse, 0, weights)
         self.residuals *= np.sqrt(scattered / scattered.sum())[:, None]
         self.means = means.astype(float)

@@ -41,9 +41,8 @@ def compare_axes(
     # Among few wearers a tie is often luck, and within one sitting even a perfect score is.
     is_sure = three >= 1 - TOLERANCE and validation.split.kind == "wearers"
     if dropped and len(set(data.data.wearers)) < FEW_WEARERS and not is_sure:
-        model, _ = settled.fit(data, replace(validation.searched.examples, decoys=None))
-        leading = model.feature_names[:LEADING_FEATURES]
-        dropped = all(name in alone.bank.columns for name in leading)
+        leading = settled.leading(validation.searched.examples, LEADING_FEATURES)
+        dropped = all(feature.name in alone.bank.columns for feature in leading)
     return AxesComparison(six, three, dropped)
 
 
@@ -54,7 +53,8 @@ def without_gyro(validation: Validation) -> Validation:
 
     @cache
     def converted(source: Source) -> Source:
-        return Source(_accelerometer_set(source.data), pool(source.pool), source.rows)
+        narrowed = pool(source.pool)
+        return Source(_accelerometer_set(source.data), lambda: narrowed, source.rows)
 
     folds = [
         Fold(converted(training), _accelerometer_set(test)) for training, test in validation.folds

@@ -60,10 +60,9 @@ class Decoys(NamedTuple):
     values: NDArray[np.int16]
     origins: np.ndarray
 
-    @property
-    def foreign(self) -> np.ndarray:
-        """The mean row of those that owe nothing to the recordings."""
-        return self.values[self.origins == MADE_UP_ORIGIN].mean(axis=0)
+    def foreign(self, columns: list[int]) -> np.ndarray:
+        """These columns' means, over the rows that owe nothing to the recordings."""
+        return self.values[np.ix_(self.origins == MADE_UP_ORIGIN, columns)].mean(axis=0)
 
 
 @dataclass(frozen=True, eq=False)

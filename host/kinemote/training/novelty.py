@@ -29,7 +29,7 @@ PROJECTION_WEIGHT = 0.25
 POOLED_SHARE, TOTAL_SHARE = 0.1, 0.005
 """A class's variances take in these shares of all classes' own, and of the whole data's."""
 
-FOREIGN_WEIGHT = 0.5
+FOREIGN_WEIGHT = 1.0
 """The usual novelties that each deviation of the data towards foreign motion adds."""
 
 FOREIGN_TOTAL_SHARE, FOREIGN_SHRINKAGE = 0.3, 0.1
@@ -47,8 +47,8 @@ TOO_QUIET_NOVELTY = 2**15 - 1
 
 _AXIS_SPREADS = ("ax_sd", "ay_sd", "az_sd")
 _ROWS_PER_CLASS = 800
-_FOREIGN_BITS = 9
-"""Foreignness stops at two usual novelties, so that alone it seldom rejects a window."""
+_FOREIGN_BITS = 10
+"""Foreignness stops at four usual novelties, so that alone it seldom rejects a window."""
 
 
 def best_class(scores: Value, classes: int) -> Best:
@@ -138,7 +138,7 @@ def _foreignness(
     scatter = within @ within.T / rows.shape[1] + FOREIGN_TOTAL_SHARE * total
     scatter += np.diag(FOREIGN_SHRINKAGE * total.diagonal() + 1)
     mean = rows.mean(axis=1)
-    direction = np.linalg.solve(scatter, examples.decoys.foreign[columns] - mean)
+    direction = np.linalg.solve(scatter, examples.decoys.foreign(columns) - mean)
     direction *= FOREIGN_WEIGHT * USUAL_NOVELTY / max((direction @ rows).std(), 1e-9)
     weights = direction[None]
     yield dense(features.op.all, rows.astype(int), weights, -weights @ mean, _FOREIGN_BITS).all

@@ -161,7 +161,7 @@ def _designed(
     validation: Validation, options: TrainOptions, reserved: Reserved, progress: Progress
 ) -> Design:
     data, examples = validation.searched.data, validation.searched.examples
-    require_possible(data, [validation.final.examples], options, reserved)
+    require_possible(data, validation.final, options, reserved)
     return design(data, validation.split, examples, options, progress, reserved)
 
 

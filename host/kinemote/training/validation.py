@@ -1,6 +1,6 @@
 """Choosing what is held out, and fitting the models that are scored on it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,11 +28,18 @@ _HELD_OUT = {
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Data to fit a model to. Its examples are those of `pool`, or the `rows` of it."""
+    """Data to fit a model to. Its examples are those of `pool`, or the `rows` of it.
+
+    `made` gives the pool, and waits for it if it is still being computed.
+    """
 
     data: TrainingSet[Any]
-    pool: Examples
+    made: Callable[[], Examples]
     rows: np.ndarray | None = None
+
+    @property
+    def pool(self) -> Examples:
+        return self.made()
 
     @property
     def examples(self) -> Examples:
@@ -68,14 +75,16 @@ def plan_validation(
     """Score on `test` if the user gave it, else on every wearer in turn, else on a quarter."""
     rng = np.random.default_rng(seed)
 
-    def source(part: TrainingSet[Any], shown: Progress = progress) -> Source:
-        return Source(part, part.examples(seed, shown))
+    def source(part: TrainingSet[Any]) -> Source:
+        pool = part.examples(seed, progress)
+        return Source(part, lambda: pool)
 
     def searched_and_whole(pieces: TrainingSet[Any]) -> tuple[Source, Source]:
-        with ThreadPoolExecutor(1) as aside:
-            searched = aside.submit(source, pieces, silent)
-            whole = source(data)
-        return searched.result(), whole
+        """The search leaves a core idle, on which the whole's features are computed."""
+        searched, aside = source(pieces), ThreadPoolExecutor(1)
+        pool = aside.submit(data.examples, seed, silent)
+        aside.shutdown(wait=False)
+        return searched, Source(data, pool.result)
 
     if test is not None:
         pieces, split = data.split(rng)
@@ -119,7 +128,7 @@ def _wearer_folds(whole: Source, rng: np.random.Generator) -> Iterator[Fold]:
     for part in split.usable:
         held = split.parts == part
         rows = ~np.isin(examples.origins, np.flatnonzero(held))
-        yield Fold(Source(data[~held], examples, rows), data[held])
+        yield Fold(Source(data[~held], whole.made, rows), data[held])
         scored += len(set(wearers[held]))
         if scored >= ENOUGH_WEARERS:
             return

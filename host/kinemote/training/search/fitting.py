@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 from joblib import Parallel, delayed
 
+from kinemote.model.features import Feature
 from kinemote.model.model import Model
 from kinemote.support.boards.loading import as_board
 from kinemote.support.errors import KinemoteError
@@ -22,6 +22,7 @@ from kinemote.training.search.space import Space
 from kinemote.training.search.swarm import BRIEF, THOROUGH, Fold, Outcome, attempt, search
 from kinemote.training.splits import Split
 from kinemote.training.training_set import TrainingSet
+from kinemote.training.validation import Source
 
 MIN_OVERHEAD, MAX_OVERHEAD = 600, 10_000
 """The cycles that selection charges for each feature, on top of the operations that it adds."""
@@ -44,6 +45,9 @@ SITTING_WINDOWS_PER_FEATURE, SITTING_FEATURES_PER_CLASS = 4, 6
 
 GROUPS_BESIDE_BACKGROUND = 2
 """Background lies close around the classes, so each class and cluster needs this many centres."""
+
+FINAL_GROWTH = 1.25
+"""A final fit selects afresh, and the budget may hold this many times the search's features."""
 
 MAX_HELD_ROWS = 4000
 MAX_KELM_ROWS = 400
@@ -119,7 +123,9 @@ class Design:
     tuning: Tuning
 
     def fit(self, training_set: TrainingSet[Any], examples: Examples) -> tuple[Model, Fit]:
-        task, recipe = replace(self.task, untuned=self.tuning), self.outcome.chosen.requested
+        task, chosen = replace(self.task, untuned=self.tuning), self.outcome.chosen
+        most = min(chosen.requested.features, math.ceil(FINAL_GROWTH * chosen.recipe.features))
+        recipe = replace(chosen.requested, features=most)
         learner = task.learner(examples, recipe.features, FINAL)
         least = task.space.least(recipe)
         fit = learner.fit_within(replace(recipe, refined=True), self.limit, least)
@@ -136,6 +142,12 @@ class Design:
             **training_set.expectations(),
         )
         return model, fit
+
+    def leading(self, examples: Examples, count: int) -> list[Feature]:
+        """The first features that the chosen selector takes for the classes alone."""
+        learner = self.task.learner(replace(examples, decoys=None), count, SEARCHING)
+        columns = learner.order(self.outcome.chosen.recipe.selector)[:count]
+        return [examples.bank.features[column] for column in columns]
 
     def compare(self, examples: Examples) -> tuple[float, float]:
         """The chosen recipe's cross-validated accuracy, and the same on other features.
@@ -192,15 +204,15 @@ def design(
 
 def require_possible(
     training_set: TrainingSet[Any],
-    fits: list[Examples],
+    final: Source,
     options: TrainOptions,
     reserved: Reserved = (0, 0),
 ) -> None:
-    """Refuse a budget unless some model of each of `fits` is within it."""
+    """Refuse a budget unless some model of `final` is within it."""
     task, board = Task.of(training_set, options, reserved), as_board(options.board)
     if task.asked == Cost():
         return
-    least = Cost(*np.max([task.smallest(examples).cost for examples in fits], axis=0))
+    least = task.smallest(final.examples).cost
     nearest = []
     if least.table_bytes > task.asked.table_bytes:
         nearest.append(f"--max-bytes {least.table_bytes + reserved[1]:.0f}")

@@ -140,7 +140,10 @@ class Learner:
         return fit
 
     def _shrunk_by_probes(self, recipe: Recipe, limit: Cost, least: Recipe) -> Recipe:
-        probe, over = self._probe(recipe.shape), None
+        totals = self._cycles.running_total(self.order(recipe.selector)[: recipe.features])
+        computable = max(int(totals.searchsorted(limit.cycles)), recipe.size, least.features)
+        first = replace(recipe.shape, features=min(recipe.features, computable))
+        probe, over = self._probe(first), None
         while not probe.cost.within(limit):
             shape = self._shrunk(probe, limit, least)
             if shape == probe.recipe:
