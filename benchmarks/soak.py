@@ -123,6 +123,17 @@ class Rig(Observer):
         return np.unwrap(np.arctan2(y, x)) / (2 * np.pi) * _TURN_S * self._sensor.rate_hz
 
 
+def growth(heap: Sequence[int]) -> int:
+    """The lasting rise in the heap, but for its largest step.
+
+    Garbage stays while a stale word on the stack points at it. That can keep one replaced driver
+    for good, whereas a leak comes again with each round of faults.
+    """
+    floors = [min(heap[start:]) for start in range(len(heap) - 1)]
+    steps = np.diff(floors)
+    return int(steps.sum() - steps.max())
+
+
 def soak(
     model: kinemote.Model,
     imu: str,
@@ -148,9 +159,7 @@ def soak(
             rig.measure_heap = False
             if len(rig.heap_in_use) == measured:
                 raise SystemExit(f"No recovery from a {fault}: {rig.last_words()}")
-        # Garbage that the stack happens to point at stays a while, so compare the lowest figures.
-        heap, third = rig.heap_in_use, len(rig.heap_in_use) // 3
-        rig.result.heap_growth = min(heap[-third:]) - min(heap[third : 2 * third])
+        rig.result.heap_growth = growth(rig.heap_in_use)
         return rig.result
 
 

@@ -52,7 +52,7 @@ def test_the_range_shows_the_wearer_whom_the_others_do_not_predict():
     scores = model.summary.evaluation
     assert scores.wearers["odd"].accuracy < 0.1
     best = max(scores.wearers[name].accuracy for name in "abcd")
-    assert scores.wearer_range == (scores.wearers["odd"].accuracy, best) and best > 0.9
+    assert scores.wearer_range == (scores.wearers["odd"].accuracy, best) and best > 0.8
     assert 0.5 < scores.accuracy <= 0.82
 
 

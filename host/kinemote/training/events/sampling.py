@@ -30,6 +30,9 @@ EARLY_SHARE, LATE_SHARE = 0.26, 0.32
 TEMPO, SIZE = 1.35, 1.35
 """Copies are up to this many times faster or slower, and larger or smaller."""
 
+AS_MOUNTED = 10
+"""One window in this many keeps its mounting. No tilted copy is like a board that lies level."""
+
 UNEVEN_TEMPO = 0.03
 """How far a copy's middle runs ahead of its ends, as a deviation in shares of the window."""
 
@@ -116,7 +119,11 @@ class Sampler:
         cuts["start"] = cuts["low"] = size * np.arange(len(draws))
         cuts["high"] = cuts["low"] + size
         counts = self.sensor.counts(cut).reshape(-1, self.sensor.channels)
-        return augmentation.apply(Windows(size, counts, cuts), self.sensor, rng)
+        windows = Windows(size, counts, cuts)
+        altered = augmentation.apply(windows, self.sensor, rng)
+        if not augmentation.any_orientation:
+            altered[::AS_MOUNTED] = windows[::AS_MOUNTED].samples()
+        return altered
 
     def owners(self, draws: np.ndarray) -> np.ndarray:
         """The recording that each window is mostly from, or follows."""
