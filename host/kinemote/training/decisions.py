@@ -17,7 +17,7 @@ from kinemote_codegen.ops import Best, Combine, Lookup, Smooth
 from kinemote_codegen.ops.decisions import smooth
 from kinemote_codegen.program import run
 
-MIN_REJECTED, MAX_REJECTED, FEW_WEARERS_ALLOWANCE = 0.008, 0.05, 1.5
+MIN_REJECTED, MAX_REJECTED, FEW_WEARERS_ALLOWANCE = 0.004, 0.05, 1.5
 """The share of replayed windows that may be shown as unknown.
 
 It grows by the allowance over the square of the number of wearers. Among a few, one odd wearer
