@@ -47,9 +47,8 @@ def decoy_windows(
     rhythms = made_up_rhythms(sensor, has_gravity, DECOYS_PER_KIND, seed=0).astype(np.float32)
     if sensor.channels > 3:
         # Otherwise the gyroscope's strength alone would give the rhythms away.
-        rhythms[..., 3:] *= _rotation_per_acceleration(samples) / _rotation_per_acceleration(
-            rhythms
-        )
+        wanted, made = _rotation_per_acceleration(samples), _rotation_per_acceleration(rhythms)
+        rhythms[..., 3:] *= wanted / made
     origins = np.append(np.full(len(rhythms), MADE_UP_ORIGIN), chosen.cuts["recording"][differs])
     return DecoyWindows(rounded_counts(np.concatenate([rhythms, moved[differs]])), origins)
 

@@ -27,7 +27,7 @@ from kinemote.training.extras import Extras, extras_for
 from kinemote.training.options import AUTO, TrainOptions
 from kinemote.training.preparation import held_for_testing, prepare
 from kinemote.training.search.fitting import Design, Reserved, design, require_possible
-from kinemote.training.search.learner import Fit
+from kinemote.training.search.shrinking import Fit
 from kinemote.training.search.swarm import Outcome
 from kinemote.training.summary import Summary, TrainedModel, Trial
 from kinemote.training.training_set import TrainingSet

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kinemote.data.sensor import SensorSpec
 from kinemote.model.augmentation import Augmentation, is_still, random_turns, rounded_counts, turned
 from kinemote.model.windows import Windows
+from kinemote.training.background import STILL_SHARE
 
 TURN_DEGREES = (0, 80)
 
@@ -23,10 +24,12 @@ MAX_POSTURES, TRIES = 2000, 3000
 def turned_postures(
     windows: Windows, sensor: SensorSpec, augmentation: Augmentation
 ) -> tuple[NDArray[np.int16], np.ndarray]:
-    """The samples and the cuts of far-turned copies of the still `windows`."""
+    """The samples and the cuts of far-turned copies of the still classes' still `windows`."""
     windows = windows[:: 1 + len(windows) // MAX_POSTURES]
     samples = windows.samples()
     still = is_still(samples, sensor)
+    shares = np.bincount(windows.codes, still) / np.bincount(windows.codes).clip(1)
+    still &= shares[windows.codes] > STILL_SHARE  # A pause in an exercise is no posture.
     if not still.any():
         return samples[:0], windows.cuts[:0]
     windows, postures = windows[still], _gravity(samples[still])

@@ -25,10 +25,11 @@ from kinemote.support.progress import Progress
 from kinemote.training.background import made_up_background, made_up_rhythms
 from kinemote.training.decisions import HeldOut, Scorer, Tuning, novelty_threshold, tune
 from kinemote.training.decoys import decoy_windows
-from kinemote.training.examples import Examples, MadeUp, in_content_order, window_examples
+from kinemote.training.examples import Examples
 from kinemote.training.search.budget import DEFAULT, Cost
 from kinemote.training.sensing import gravity_directions
 from kinemote.training.splits import Split, deal, split_recordings, too_little
+from kinemote.training.window_examples import MadeUp, in_content_order, window_examples
 from kinemote_codegen.ops import Channel, Samples
 
 USUAL_STEPS = 64

@@ -21,11 +21,12 @@ from kinemote.training.events.firing import EventTuning, Firing, Replayed, best_
 from kinemote.training.events.sampling import Sampler
 from kinemote.training.events.splits import split_in_time
 from kinemote.training.events.stream import Stream
-from kinemote.training.examples import Examples, outside_classes
+from kinemote.training.examples import Examples
 from kinemote.training.novelty import USUAL_NOVELTY
 from kinemote.training.search.budget import Cost
 from kinemote.training.splits import PARTS, Split, deal
 from kinemote.training.training_set import RecordingSet
+from kinemote.training.window_examples import outside_classes
 
 ROWS_PER_SPAN, MIN_ROWS, MAX_ROWS = 50, 2000, 11_000
 """The windows that are drawn for each labelled span, and their bounds."""

@@ -17,7 +17,8 @@ from kinemote.training.decoys import MADE_UP_ORIGIN
 from kinemote.training.examples import MAX_CLUSTERS, Examples
 from kinemote.training.options import TrainOptions
 from kinemote.training.search.budget import Cost, budget
-from kinemote.training.search.learner import FINAL, SEARCHING, Fit, Learner, RowLimits
+from kinemote.training.search.learner import FINAL, SEARCHING, Learner, RowLimits
+from kinemote.training.search.shrinking import Fit
 from kinemote.training.search.space import Space
 from kinemote.training.search.swarm import BRIEF, THOROUGH, Fold, Outcome, attempt, search
 from kinemote.training.splits import Split

@@ -1,6 +1,5 @@
 """Fitting recipes to one set of training rows."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -18,22 +17,18 @@ from kinemote.training.novelty import MIN_FEATURES, novelty, spread_columns
 from kinemote.training.recipe import Recipe
 from kinemote.training.search.budget import Cost
 from kinemote.training.search.prices import feature_cycles
+from kinemote.training.search.shrinking import Fit, shrunk, shrunk_by_probes
 from kinemote.training.selectors import selector
 from kinemote.training.selectors.base import Request
 from kinemote_codegen.op import Value
-from kinemote_codegen.ops import Combine, Dense
+from kinemote_codegen.ops import Combine
 from kinemote_codegen.program import needed, run
 
 _PROBE_ROWS = 200
 """A network's cost depends on its shape alone, which a fit to this many rows gives."""
 
-_WORTH_A_PROBE = 3
-"""Room for fewer features than this is left unused."""
-
 ROWS_PER_DECOY = 4
-
-TABLE_BYTES_PER_FEATURE, HEAP_BYTES_PER_FEATURE = 6, 48
-"""About what dropping a feature saves, besides its weights."""
+"""A step that looks at few rows gets few decoys too."""
 
 
 class RowLimits(NamedTuple):
@@ -47,12 +42,6 @@ class RowLimits(NamedTuple):
 
 SEARCHING = RowLimits(forward=8000, ranking=800, kernel=4000, other=2500)
 FINAL = RowLimits(forward=30_000, ranking=4000, kernel=30_000, other=12_000)
-
-
-class Fit(NamedTuple):
-    recipe: Recipe
-    scorer: Scorer
-    cost: Cost
 
 
 class Learner:
@@ -132,84 +121,19 @@ class Learner:
     def fit_within(self, recipe: Recipe, limit: Cost, least: Recipe) -> Fit:
         """Fit the recipe, shrunk until it is within `limit` or as small as `least`."""
         if limit != Cost() and not classifier(recipe.classifier).cost_depends_on_data:
-            recipe = self._shrunk_by_probes(recipe, limit, least)
+            order = self.order(recipe.selector)
+            recipe = shrunk_by_probes(recipe, order, self._probe, self._cycles, limit, least)
         while not (fit := self.measure(recipe)).cost.within(limit):
-            recipe = self._shrunk(fit, limit, least)
+            recipe = shrunk(fit, self._cycles, limit, least)
             if recipe == fit.recipe:
                 break
         return fit
-
-    def _shrunk_by_probes(self, recipe: Recipe, limit: Cost, least: Recipe) -> Recipe:
-        totals = self._cycles.running_total(self.order(recipe.selector)[: recipe.features])
-        computable = max(int(totals.searchsorted(limit.cycles)), recipe.size, least.features)
-        first = replace(recipe.shape, features=min(recipe.features, computable))
-        probe, over = self._probe(first), None
-        while not probe.cost.within(limit):
-            shape = self._shrunk(probe, limit, least)
-            if shape == probe.recipe:
-                return replace(recipe, features=shape.features, size=shape.size)
-            probe, over = self._probe(shape), probe
-        # The last step may have gone too far, since a feature can take a signal or a kernel along.
-        while over and (room := _room(probe, over, limit)) >= _WORTH_A_PROBE:
-            between = self._probe(replace(probe.recipe, features=probe.recipe.features + room))
-            probe, over = (between, over) if between.cost.within(limit) else (probe, between)
-        return replace(recipe, features=probe.recipe.features, size=probe.recipe.size)
-
-    def _shrunk(self, fit: Fit, limit: Cost, least: Recipe) -> Recipe:
-        """A smaller recipe than the fit's, which is over the limit.
-
-        Features go first, since they take most of the time and heap. The classifier shrinks too
-        once they are few, or at once if it is a forest that takes too many bytes.
-        """
-        recipe, shares = fit.recipe, fit.cost.shares(limit)
-        excess = max(shares)
-        size = max(math.floor(recipe.size / excess), min(least.size, recipe.size))
-        is_forest = classifier(recipe.classifier).cost_depends_on_data
-        if is_forest and shares.table_bytes == excess and size < recipe.size:
-            return replace(recipe, size=size)
-        each = _reading_cycles(fit.scorer) / recipe.features
-        totals = self._cycles.running_total(fit.scorer.columns)
-        totals += each * np.arange(1, recipe.features + 1)
-        affordable = totals.searchsorted(totals[-1] - (fit.cost.cycles - limit.cycles), "right")
-        by_bytes = recipe.features - _features_over(fit, limit)
-        # A smaller classifier may yet make room, so never drop most of the features at once.
-        features = max(math.floor(min(by_bytes, affordable)), recipe.features // 2)
-        features = max(features, min(least.features, recipe.features))
-        if features < recipe.features and features > recipe.size:
-            size = recipe.size
-        return replace(recipe, features=features, size=size)
 
 
 def _copied(vector: Value) -> Value:
     """The same numbers as the whole of an operation, which is what a program's output must be."""
     elements = tuple(map(vector.part, range(vector.length)))
     return Combine(elements, elements, np.zeros(vector.length, int)).all
-
-
-def _reading_layers(scorer: Scorer) -> list[Dense]:
-    """The layers that weigh every feature."""
-    ops = needed([scorer.scores, scorer.novelty], [scorer.features.op])
-    return [op for op in ops if isinstance(op, Dense) and op.vector == scorer.features]
-
-
-def _features_over(fit: Fit, limit: Cost) -> float:
-    """About how many features must go for the tables and the heap to be within `limit`."""
-    weights = sum(op.size for op in _reading_layers(fit.scorer))
-    tables = (fit.cost.table_bytes - limit.table_bytes) / (weights + TABLE_BYTES_PER_FEATURE)
-    heap = (fit.cost.heap_bytes - limit.heap_bytes) / (weights + HEAP_BYTES_PER_FEATURE)
-    return max(tables, heap, 0)
-
-
-def _room(within: Fit, over: Fit, limit: Cost) -> int:
-    """How many features `within` could gain, if costs rose evenly from it to `over`."""
-    shares = zip(within.cost.shares(limit), over.cost.shares(limit), strict=True)
-    way = min((1 - low) / (high - low) for low, high in shares if high > 1)
-    return math.floor(way * (over.recipe.features - within.recipe.features))
-
-
-def _reading_cycles(scorer: Scorer) -> int:
-    """The cycles that grow with the number of features: to gather them, and to weigh them all."""
-    return scorer.features.op.cycles() + sum(op.cycles() for op in _reading_layers(scorer))
 
 
 def class_scores(scorer: Scorer, examples: Examples) -> np.ndarray:
