@@ -17,12 +17,15 @@ from kinemote_codegen.ops import Best, Combine, Lookup, Smooth
 from kinemote_codegen.ops.decisions import smooth
 from kinemote_codegen.program import run
 
-MIN_REJECTED, MAX_REJECTED, FEW_WEARERS_ALLOWANCE = 0.004, 0.05, 1.5
+MIN_REJECTED, MAX_REJECTED, FEW_WEARERS_ALLOWANCE = 0.015, 0.05, 1
 """The share of replayed windows that may be shown as unknown.
 
 It grows by the allowance over the square of the number of wearers. Among a few, one odd wearer
 would set the threshold, and the replayed models lack much that the final one will learn.
 """
+
+BEYOND_UNAVOIDABLE = 0.004
+"""Where even the highest threshold rejects more than is allowed, this much more may be."""
 
 THRESHOLDS = np.geomspace(2, 9, 22)
 """The thresholds for unknown motion that are tried, in usual novelties."""
@@ -182,8 +185,7 @@ def novelty_threshold(scorer: Scorer, held: HeldOut, steady: np.ndarray, wearers
     known = (held.truth >= 0) & (held.truth < scorer.classes)
     rejected = _shown_unknown(trials, steady)[known].mean(axis=0)
     allowed = min(MIN_REJECTED + FEW_WEARERS_ALLOWANCE / wearers**2, MAX_REJECTED)
-    # Where even the highest threshold rejects more, go a little past that.
-    allowed = max(allowed, rejected[-1] + MIN_REJECTED)
+    allowed = max(allowed, rejected[-1] + BEYOND_UNAVOIDABLE)
     threshold = thresholds[int(np.argmax(rejected <= allowed))]
     if held.foreign is None:
         return threshold
