@@ -166,13 +166,15 @@ def fitted(model):
 def test_the_threshold_passes_held_out_windows_and_uses_the_room_that_foreign_motion_leaves(model):
     held, steady = noisy(0), np.ones(3, bool)
 
-    def threshold(novelty, foreign):
+    def threshold(novelty, foreign, turned=9999):
         changed = held._replace(novelty=0 * held.novelty + novelty, foreign=np.full(9, foreign))
+        changed = changed._replace(turned=np.full(9, turned))
         return novelty_threshold(fitted(model), changed, steady, wearers=20)
 
     assert 0.8 * 900 < threshold(900, foreign=0) < 1.1 * 900
     assert threshold(100, foreign=0) < 600
     assert threshold(100, foreign=1200) == 1200
+    assert threshold(100, foreign=1200, turned=800) == 800
 
 
 def test_plentiful_background_does_not_win_every_doubt(movers):

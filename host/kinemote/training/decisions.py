@@ -30,8 +30,9 @@ BEYOND_UNAVOIDABLE = 0.004
 THRESHOLDS = np.geomspace(2, 9, 22)
 """The thresholds for unknown motion that are tried, in usual novelties."""
 
-ACCEPTED_FOREIGN, MAX_THRESHOLD = 0.01, 9
-"""Where foreign motion is far off, the threshold rises until it lets this share of it through."""
+ACCEPTED_FOREIGN, ACCEPTED_TURNED, MAX_THRESHOLD = 0.01, 0.25, 9
+"""Where made-up rhythms and turned windows are both far off, the threshold rises until it lets
+this share of either through."""
 
 RISE, FALL = 0.5, 8
 """The score that unknown gains per threshold's worth of novelty above it, and loses below it."""
@@ -73,7 +74,7 @@ class HeldOut(NamedTuple):
     """What models gave for consecutive windows that they had not seen.
 
     A `truth` is a class, one past the last for background, or else -1. `foreign` is the novelty
-    that they gave made-up motion.
+    that they gave made-up rhythms, and `turned` that which they gave turned windows.
     """
 
     scores: Ints
@@ -81,6 +82,7 @@ class HeldOut(NamedTuple):
     truth: np.ndarray
     spans: np.ndarray
     foreign: Ints | None = None
+    turned: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +192,8 @@ def novelty_threshold(scorer: Scorer, held: HeldOut, steady: np.ndarray, wearers
     if held.foreign is None:
         return threshold
     harmless = min(np.quantile(held.foreign, ACCEPTED_FOREIGN), MAX_THRESHOLD * USUAL_NOVELTY)
+    if held.turned is not None and held.turned.size:
+        harmless = min(harmless, np.quantile(held.turned, ACCEPTED_TURNED))
     return max(threshold, round(harmless))
 
 

@@ -24,7 +24,7 @@ from kinemote.support.errors import KinemoteError
 from kinemote.support.progress import Progress
 from kinemote.training.background import made_up_background, made_up_rhythms
 from kinemote.training.decisions import HeldOut, Scorer, Tuning, novelty_threshold, tune
-from kinemote.training.decoys import decoy_windows
+from kinemote.training.decoys import MADE_UP_ORIGIN, decoy_windows
 from kinemote.training.examples import Examples
 from kinemote.training.search.budget import DEFAULT, Cost
 from kinemote.training.sensing import gravity_directions
@@ -234,7 +234,18 @@ class RecordingSet(TrainingSet[Dataset]):
         novelties = [scorer.novelty for scorer in scorers]
         rhythms = made_up_rhythms(self.spec, self.has_gravity, REPLAYED_RHYTHMS, seed=1)
         foreign = run_windows(novelties, self.bank.samples, rhythms)
-        return super().held_out(split, scorers, seed)._replace(foreign=foreign)
+        held = super().held_out(split, scorers, seed)._replace(foreign=foreign)
+        if self.has_background:
+            return held
+        samples, origins = decoy_windows(
+            self.windows, self.spec, self.augmentation, self.has_gravity
+        )
+        parts = np.where(origins == MADE_UP_ORIGIN, -1, split.parts[origins])
+        turned = [
+            run_windows([novelty], self.bank.samples, samples[parts == part])
+            for part, novelty in zip(split.usable, novelties, strict=True)
+        ]
+        return held._replace(turned=np.hstack(turned))
 
     def samples(self, windows: Windows, rng: np.random.Generator | None) -> Iterator[np.ndarray]:
         if rng is None:
