@@ -30,8 +30,9 @@ EARLY_SHARE, LATE_SHARE = 0.26, 0.32
 TEMPO, SIZE = 1.35, 1.35
 """Copies are up to this many times faster or slower, and larger or smaller."""
 
-AS_MOUNTED = 10
-"""One window in this many keeps its mounting. No tilted copy is like a board that lies level."""
+LEVEL_SLOPE, KEPT_LEVEL = 0.004, 10
+"""Of the windows whose gravity is this close to an axis, one in that many is not altered.
+Their horizontal features vanish, which no tilted copy shows."""
 
 UNEVEN_TEMPO = 0.03
 """How far a copy's middle runs ahead of its ends, as a deviation in shares of the window."""
@@ -121,8 +122,10 @@ class Sampler:
         counts = self.sensor.counts(cut).reshape(-1, self.sensor.channels)
         windows = Windows(size, counts, cuts)
         altered = augmentation.apply(windows, self.sensor, rng)
-        if not augmentation.any_orientation:
-            altered[::AS_MOUNTED] = windows[::AS_MOUNTED].samples()
+        some = windows[::KEPT_LEVEL].samples()
+        _, across, along = np.sort(np.abs(some[..., :3].mean(axis=1))).T
+        is_level = across < LEVEL_SLOPE * along
+        altered[::KEPT_LEVEL][is_level] = some[is_level]
         return altered
 
     def owners(self, draws: np.ndarray) -> np.ndarray:
