@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from kinemote.data.sensor import SensorSpec
-from kinemote.model.augmentation import Augmentation
+from kinemote.model.augmentation import Augmentation, is_still
 from kinemote.model.windows import CUT, Windows
 from kinemote.training.events.bursts import liveliness
 from kinemote.training.events.stream import Stream
@@ -31,7 +31,7 @@ TEMPO, SIZE = 1.35, 1.35
 """Copies are up to this many times faster or slower, and larger or smaller."""
 
 LEVEL_SLOPE, KEPT_LEVEL = 0.004, 10
-"""Of the windows whose gravity is this close to an axis, one in that many is not altered.
+"""Of the moving windows whose gravity is this close to an axis, one in that many is not altered.
 Their horizontal features vanish, which no tilted copy shows."""
 
 UNEVEN_TEMPO = 0.03
@@ -124,7 +124,7 @@ class Sampler:
         altered = augmentation.apply(windows, self.sensor, rng)
         some = windows[::KEPT_LEVEL].samples()
         _, across, along = np.sort(np.abs(some[..., :3].mean(axis=1))).T
-        is_level = across < LEVEL_SLOPE * along
+        is_level = (across < LEVEL_SLOPE * along) & ~is_still(some, self.sensor)
         altered[::KEPT_LEVEL][is_level] = some[is_level]
         return altered
 
