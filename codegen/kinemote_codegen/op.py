@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ Ints = NDArray[np.signedinteger]
 Job = list["int | Value"]
 """A row of 16-bit fields for a kernel. A `Value` stands for its byte offset in the state."""
 
-AnyOp = TypeVar("AnyOp", bound="Op")
-OPERATIONS: dict[str, type["Op"]] = {}
+OPERATIONS: dict[str, type[Op]] = {}
 
 
 class ProgramError(ValueError):
@@ -43,11 +42,11 @@ def shifted(peak: int, shift: int) -> int:
 class Value(NamedTuple):
     """`length` consecutive outputs of `op`."""
 
-    op: "Op"
+    op: Op
     start: int
     length: int
 
-    def part(self, start: int, length: int = 1) -> "Value":
+    def part(self, start: int, length: int = 1) -> Value:
         return Value(self.op, self.start + start, length)
 
     @property
@@ -132,7 +131,7 @@ class Op:
         return [(argument,) if isinstance(argument, Value) else argument for argument in held]
 
     @cached_property
-    def sources(self) -> tuple["Op", ...]:
+    def sources(self) -> tuple[Op, ...]:
         return tuple(dict.fromkeys(value.op for values in self.inputs for value in values))
 
     @cached_property
@@ -170,7 +169,7 @@ class Op:
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
-def operation(cls: type[AnyOp]) -> type[AnyOp]:
+def operation[AnyOp: Op](cls: type[AnyOp]) -> type[AnyOp]:
     """Make `cls` an immutable record and register it."""
     OPERATIONS[cls.__name__] = dataclass(frozen=True, eq=False, repr=False)(cls)
     return cls

@@ -56,7 +56,7 @@ class Plan:
         require(words <= MAX_STATE_WORDS, "the program needs over 64 KB of state")
         return {op: placed[block] for op, block in blocks.items()}
 
-    def _blocks(self) -> dict[Op, "_Block"]:
+    def _blocks(self) -> dict[Op, _Block]:
         order = [op for stage in self.stages for op in stage]
         steps, end = {op: step for step, op in enumerate(order)}, len(order)
         last_read = dict(steps)
@@ -113,7 +113,7 @@ class _Block:
     first: int
     last: int
 
-    def first_gap(self, placed: Mapping["_Block", int]) -> int:
+    def first_gap(self, placed: Mapping[_Block, int]) -> int:
         free = 0
         for start, size in sorted(
             (start, other.size)

@@ -23,7 +23,9 @@ def test_classes_that_differ_only_in_rotation_keep_it():
         noise = np.random.default_rng(seed).normal([0, 0, 1], 0.1, (len(recording.signal), 3))
         return replace(recording, signal=np.hstack([noise, recording.signal[:, 3:]], dtype="f4"))
 
-    model = kinemote.train(list(map(turning_only, synthetic.sessions("abc", seconds=10), range(3))))
+    model = kinemote.train(
+        list(map(turning_only, synthetic.sessions("abc", seconds=10), range(3), strict=True))
+    )
     assert model.sensor.channels == 6
     assert model.summary.axes.three_axes < 0.6 < 0.9 < model.summary.axes.six_axes
     assert "gyro=none" in model.gyro_advice()

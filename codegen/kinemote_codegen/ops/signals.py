@@ -17,7 +17,7 @@ class Samples(Op):
     halvings: int
 
     @staticmethod
-    def behind(value: Value) -> "Samples":
+    def behind(value: Value) -> Samples:
         """The input that `value` is the whole of. Any other value is refused."""
         layout = value.op
         require(isinstance(layout, Samples) and value == layout.all, "no samples to read")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def build(
-    model: "Model",
+    model: Model,
     board: Board | str,
     out_dir: Path | str,
     source_dir: Path | str | None = None,

@@ -40,7 +40,7 @@ _compile = functools.lru_cache(256)(compile_mpy)
 
 
 def app_sources(
-    model: "Model",
+    model: Model,
     board: Board,
     arch: str,
     log_bytes: int = LOG_BYTES,
@@ -89,7 +89,7 @@ def app_sources(
 
 
 def app_files(
-    model: "Model",
+    model: Model,
     board: Board,
     arch: str,
     log_bytes: int = LOG_BYTES,

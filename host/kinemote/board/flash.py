@@ -59,7 +59,7 @@ class RadioFlashed:
 
 
 def flash(
-    model: "Model",
+    model: Model,
     board: Choice | Board | str | None = None,
     port: str | None = None,
     progress: Progress = silent,

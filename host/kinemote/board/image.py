@@ -10,7 +10,6 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from kinemote.board.link.ports import Port, Socket, find_port
 from kinemote.board.link.session import Link
@@ -26,8 +25,6 @@ _WATCHDOG_RESETS = ("esp32c3", "esp32s3")  # esptool avoids one on the C6, whose
 _DRIVE_IDS = {"rp2040": "RPI-RP2", "rp2350": "RP2350"}
 _WAIT_S = 30
 _ESPTOOL_S = 600
-
-T = TypeVar("T")
 
 
 def install_image(
@@ -239,7 +236,7 @@ def _failure(command: list[str]) -> str | None:
     return (done.stdout + done.stderr).decode(errors="replace").strip()[-300:] or "it said nothing"
 
 
-def _wait_for(attempt: Callable[[], T]) -> T:
+def _wait_for[Found](attempt: Callable[[], Found]) -> Found:
     end = time.monotonic() + _WAIT_S
     while time.monotonic() < end:
         with contextlib.suppress(KinemoteError):

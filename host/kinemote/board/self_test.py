@@ -39,7 +39,7 @@ class _Stream(NamedTuple):
     step: int
 
 
-def self_test(link: Link, model: "Model") -> SelfTest:
+def self_test(link: Link, model: Model) -> SelfTest:
     """Compare every feature, score and output of the staged model, window by window."""
     loaded, ram_bytes = link.call("load_model", layout.STAGING)
     sound_us: list[int] = []
@@ -68,7 +68,7 @@ def self_test(link: Link, model: "Model") -> SelfTest:
     return SelfTest(checked, max(sound_us) / 1000, ram_bytes, events, repetitions)
 
 
-def _streams(model: "Model") -> Iterator[_Stream]:
+def _streams(model: Model) -> Iterator[_Stream]:
     sensor = model.sensor
     yield _Stream(np.concatenate(model.known_windows()), sensor.window)
     if model.events and (windows := firing_windows(model)) is not None:

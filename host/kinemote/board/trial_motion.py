@@ -31,7 +31,7 @@ _ENOUGH_REPETITIONS = 5
 _SET_S, _REST_S = 24, 30  # The rest is cut where the set ends.
 
 
-def firing_windows(model: "Model") -> Counts | None:
+def firing_windows(model: Model) -> Counts | None:
     """Windows, one after another, in which an event fires. None if the search finds none."""
     for genes in _candidates(model, model.events):
         best = _samples(model, genes[None], model.sensor.window)[0]
@@ -42,7 +42,7 @@ def firing_windows(model: "Model") -> Counts | None:
     return None
 
 
-def counted_set(model: "Model") -> Counts | None:
+def counted_set(model: Model) -> Counts | None:
     """Samples in which a count rises and its set ends. None if the search finds none."""
     sensor = model.sensor
     best, most = None, 0
@@ -53,13 +53,14 @@ def counted_set(model: "Model") -> Counts | None:
         outputs = model.outputs(model.windows(samples))
         totals = np.where(outputs["set_done"], outputs["set_count"], 0)
         if totals.max() > most:
-            best, most = samples[: sensor.window + (totals.argmax() + 1) * sensor.hop], totals.max()
+            best = samples[: sensor.window + (totals.argmax() + 1) * sensor.hop]
+            most = int(totals.max())
         if most >= _ENOUGH_REPETITIONS:
             break
     return best
 
 
-def _candidates(model: "Model", classes: Sequence[int]) -> Iterator[Genes]:
+def _candidates(model: Model, classes: Sequence[int]) -> Iterator[Genes]:
     """The best motions so far, as an evolution strategy raises the lead of one of `classes`."""
     rng = np.random.default_rng(0)
     genes = rng.normal(size=(_POPULATION, _WAVES + 2 * _HARMONICS * model.sensor.channels))
@@ -87,7 +88,7 @@ def _at_rest(genes: Genes) -> Genes:
     return resting[None]
 
 
-def _samples(model: "Model", genes: Genes, length: int) -> Counts:
+def _samples(model: Model, genes: Genes, length: int) -> Counts:
     """Counts shaped (motions, length, channels)."""
     sensor, channels = model.sensor, model.sensor.channels
     order = np.arange(1, _HARMONICS + 1)

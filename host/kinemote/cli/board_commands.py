@@ -77,7 +77,7 @@ def monitor(
 
 @app.command()
 @opt.with_board
-def doctor(choice: "Choice", port: opt.PortName = None, json: Json = False) -> None:
+def doctor(choice: Choice, port: opt.PortName = None, json: Json = False) -> None:
     """Check a board, from the port to the sensor. Lay it still first."""
     from kinemote.board.doctor import doctor
 

@@ -49,7 +49,7 @@ def _choice(
             metavar="X,Y,Z", help="The board's axes that lie along the model's x, y and z: y,-x,z"
         ),
     ] = None,
-) -> "Choice":
+) -> Choice:
     from kinemote.board.choice import Choice
 
     return Choice(board, imu, sda, scl, axes)

@@ -40,7 +40,7 @@ class SignalView:
     def prompt(self, text: str) -> None:
         self._during = text
 
-    def show(self, time_s: float, signal: "Signal") -> None:
+    def show(self, time_s: float, signal: Signal) -> None:
         if time_s < 0:
             state = heading = f"{self._before}; recording begins in {math.ceil(-time_s)}"
         else:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from kinemote.evaluation.counts import CountScores, SetScores
 
 
-def show_counts(scores: "CountScores") -> None:
+def show_counts(scores: CountScores) -> None:
     overall = scores.overall
     if overall.with_true_counts:
         say(
@@ -28,7 +28,7 @@ def show_counts(scores: "CountScores") -> None:
         print_table(headings[:shown], rows)
 
 
-def _cells(scores: "SetScores") -> list[str]:
+def _cells(scores: SetScores) -> list[str]:
     return [
         str(scores.sets),
         str(scores.found),

@@ -28,7 +28,7 @@ def inspect(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the signals to a PNG, SVG or PDF.")
     ] = None,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     json: options.Json = False,
 ) -> None:
     """Show what is understood of some data, and what more to record."""

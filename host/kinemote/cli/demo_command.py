@@ -44,7 +44,7 @@ def demo(
     say(f"The recordings, model, report (model.html) and Pico files are in {output}.")
 
 
-def _show_run(done: "Demo") -> None:
+def _show_run(done: Demo) -> None:
     run = done.simulation
     if run:
         say("The firmware, on MicroPython with a simulated MPU-6050:")

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from kinemote.evaluation.events import EventScores, Totals
 
 
-def show_events(scores: "EventScores") -> None:
+def show_events(scores: EventScores) -> None:
     overall = scores.overall
     say(
         f"Events: {overall.found} of {overall.events} found, {overall.missed} missed, "
@@ -38,7 +38,7 @@ def show_events(scores: "EventScores") -> None:
     say("* is this model's. `kinemote threshold` writes a copy with another.")
 
 
-def _curve_row(totals: "Totals", is_own: bool) -> list[str]:
+def _curve_row(totals: Totals, is_own: bool) -> list[str]:
     return [
         f"{totals.threshold:g} *" if is_own else f"{totals.threshold:g}",
         f"{totals.f1:.3f}",

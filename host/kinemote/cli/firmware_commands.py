@@ -34,7 +34,7 @@ Ble = Annotated[bool, Option("--ble", help="Send lines and samples over Bluetoot
 def build(
     model_file: ModelFile,
     *,
-    choice: "Choice",
+    choice: Choice,
     out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder to write.")],
     source: Annotated[
         Path | None, Option(metavar="DIR", help="Also write readable source, here.")
@@ -71,9 +71,9 @@ def simulate(
     model_file: ModelFile,
     data: Data,
     *,
-    choice: "Choice",
+    choice: Choice,
     clock_error: opt.ClockError = 0,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     json: Json = False,
 ) -> None:
     """Run the firmware on recordings, and compare each window with the host."""
@@ -131,7 +131,7 @@ def flash(
         Argument(metavar="MODEL", help="A model file. With --ble, none prepares for record --ble."),
     ] = None,
     *,
-    choice: "Choice",
+    choice: Choice,
     port: opt.PortName = None,
     battery: Battery = False,
     ble: Ble = False,
@@ -212,7 +212,7 @@ def flash(
         print(f"On Bluetooth the board is {done.ble_name}. Try kinemote monitor --ble.")
 
 
-def _flash_radio(choice: "Choice", port: str | None, json: bool) -> None:
+def _flash_radio(choice: Choice, port: str | None, json: bool) -> None:
     from kinemote.board.flash import flash_radio
 
     with progress_bars() as progress:
@@ -227,7 +227,7 @@ def _flash_radio(choice: "Choice", port: str | None, json: bool) -> None:
         print(f"On Bluetooth the board is {done.ble_name}. It is ready for kinemote record --ble.")
 
 
-def _radio_facts(board: "Board") -> dict[str, bool]:
+def _radio_facts(board: Board) -> dict[str, bool]:
     """What --json says of the radio. A board that cannot encrypt gets a note too."""
     from kinemote.board.link.ble_setup import encrypts
 
@@ -239,7 +239,7 @@ def _radio_facts(board: "Board") -> dict[str, bool]:
     return {"encrypted": encrypts(board)}
 
 
-def _note_changes(done: "Flashed | RadioFlashed") -> None:
+def _note_changes(done: Flashed | RadioFlashed) -> None:
     from kinemote.board.survey import remapping
 
     if done.backup:

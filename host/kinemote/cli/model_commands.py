@@ -64,7 +64,7 @@ def train(
     ] = False,
     seed: Annotated[int, Option(help="The same seed and data give the same model.")] = 0,
     *,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     json: Json = False,
 ) -> None:
     """Train a model on labelled data, and write a report beside it."""
@@ -97,7 +97,7 @@ def evaluate(
     data: Data,
     subjects: Annotated[str | None, Option(metavar="A,B", help="Score these wearers only.")] = None,
     *,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     json: Json = False,
 ) -> None:
     """Score a model on labelled data, per window and as worn."""
@@ -126,7 +126,7 @@ def predict(
     events: Annotated[bool, Option("--events", help="Each event, not each window.")] = False,
     sets: Annotated[bool, Option("--sets", help="Each counted set, not each window.")] = False,
     *,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     json: Json = False,
 ) -> None:
     """Print, as CSV, what a board would say for each window."""

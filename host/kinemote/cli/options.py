@@ -55,7 +55,7 @@ def _reading_options(
     skip_faulty: Annotated[
         bool, Option("--skip-faulty", help="Leave out recordings that would stop the command.")
     ] = False,
-) -> "ReadOptions":
+) -> ReadOptions:
     from kinemote.data.options import ReadOptions
 
     return ReadOptions(

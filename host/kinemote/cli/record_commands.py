@@ -61,7 +61,7 @@ def record(
         Option(help="Seconds before each timed take (20), or of stillness after a gesture (0.7)."),
     ] = None,
     rate: Annotated[int, Option(help="Samples per second.")] = 50,
-    choice: "Choice",
+    choice: Choice,
     port: opt.PortName = None,
     json: Json = False,
 ) -> None:
@@ -180,7 +180,7 @@ def _instructions(
     return f"Start {label} now", f"Recording {label} {ending}"
 
 
-def _tell_recorded(done: "Recorded", labels: list[str], count: int | None, json: bool) -> None:
+def _tell_recorded(done: Recorded, labels: list[str], count: int | None, json: bool) -> None:
     content = f"{done.seconds:.1f} s of {labels[0]}"
     if done.gestures is not None:
         content = f"{done.gestures} gestures ({', '.join(labels)}) in {done.seconds:.1f} s"
@@ -198,7 +198,7 @@ def _tell_recorded(done: "Recorded", labels: list[str], count: int | None, json:
         print(printable(saved))
 
 
-def _tell_armed(armed: "Armed", labels: list[str], pause: float, json: bool) -> None:
+def _tell_armed(armed: Armed, labels: list[str], pause: float, json: bool) -> None:
     from kinemote.board.survey import remarks
 
     for remark in remarks(armed.board):

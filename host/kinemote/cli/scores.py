@@ -16,7 +16,7 @@ RUNNERS_UP = 6
 UNLABELLED_SHOWN = 4
 
 
-def show_evaluation(evaluation: "Evaluation") -> None:
+def show_evaluation(evaluation: Evaluation) -> None:
     if evaluation.events:
         show_events(evaluation.events)
         say()
@@ -29,7 +29,7 @@ def show_evaluation(evaluation: "Evaluation") -> None:
         _show_windows(evaluation)
 
 
-def _show_windows(evaluation: "Evaluation") -> None:
+def _show_windows(evaluation: Evaluation) -> None:
     say(
         f"Accuracy {evaluation.accuracy:.1%}, macro-F1 {evaluation.macro_f1:.3f}, "
         f"over {evaluation.windows} windows."
@@ -60,7 +60,7 @@ def _show_windows(evaluation: "Evaluation") -> None:
             say(f"Shown during {stream.unlabelled_s:.0f} s of unlabelled time: {shares}.")
 
 
-def _show_confusion(confusion: "Confusion") -> None:
+def _show_confusion(confusion: Confusion) -> None:
     labels, scores = confusion.labels, confusion.classes
     columns = len(labels) if len(labels) <= MAX_MATRIX_CLASSES else 0
     rows = []
@@ -72,7 +72,7 @@ def _show_confusion(confusion: "Confusion") -> None:
     print_table(["", *map(str, range(1, columns + 1)), "recall", "F1"], rows)
 
 
-def show_training(model: "TrainedModel") -> None:
+def show_training(model: TrainedModel) -> None:
     from kinemote.model.power import estimated_draw
 
     summary = model.summary

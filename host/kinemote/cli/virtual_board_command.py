@@ -35,7 +35,7 @@ _POLL_S = 0.2
 @with_reading
 def virtual_board(
     *,
-    choice: "Choice",
+    choice: Choice,
     replay: Annotated[
         Path | None, Option(metavar="DATA", help="Motion to feel, in a loop. Without it, rest.")
     ] = None,
@@ -47,7 +47,7 @@ def virtual_board(
     ] = None,
     clock_error: opt.ClockError = 0,
     speed: Annotated[float, Option(min=0.1, max=1000, help="Its time against real time.")] = 1,
-    reading: "ReadOptions",
+    reading: ReadOptions,
 ) -> None:
     """Serve a simulated board (a Pico, by default) on a serial port, and print the port's name."""
     from kinemote.data import read_recordings
@@ -85,7 +85,7 @@ def virtual_board(
 
 
 @contextlib.contextmanager
-def _following(panel: "Panel", path: Path) -> Iterator[None]:
+def _following(panel: Panel, path: Path) -> Iterator[None]:
     """Keep the picture at `path` up to date, from a thread."""
     saved = panel.changes
     write_atomically(path, panel.png())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +71,3 @@ class FeatureTable:
         names = ("values", "labels", "subjects", "is_test")
         columns = {name: getattr(self, name) for name in names}
         return replace(self, **{name: c[keep] for name, c in columns.items() if c is not None})
-
-
-DataT = TypeVar("DataT", Dataset, FeatureTable)

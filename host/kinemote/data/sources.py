@@ -64,7 +64,7 @@ class Source:
         text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
         return (text.unicode_markup or "").encode(errors="replace")
 
-    def member(self, name: str, data: bytes) -> "Source":
+    def member(self, name: str, data: bytes) -> Source:
         """Return a part of this file, such as a sheet, as a file inside a folder."""
         return Source(f"{self.name}/{name.replace('/', '_')}", len(data), lambda: data)
 

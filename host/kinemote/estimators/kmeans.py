@@ -24,7 +24,7 @@ def class_kmeans(X: ArrayLike, y: ArrayLike, n_centres: int, random_state: Seed 
     for _ in range(min(n_centres, len(rows)) - len(sizes)):
         shares[np.argmax((shares < sizes) * np.sqrt(sizes) / (shares + 0.5))] += 1
     centres = []
-    for code, share in enumerate(shares):
+    for code, share in enumerate(shares.tolist()):
         members = rng.permutation(np.flatnonzero(codes == code))[: share * ROWS_PER_CENTRE]
         centres.append(_kmeans(rows[members], share, rng))
     return np.vstack(centres)

@@ -59,7 +59,7 @@ class Dimension:
         return (point - low) / (high - low)
 
 
-def _estimator_has(method: str) -> Callable[["QPSOSearchCV"], bool]:
+def _estimator_has(method: str) -> Callable[[QPSOSearchCV], bool]:
     return lambda search: hasattr(search._template(), method)
 
 

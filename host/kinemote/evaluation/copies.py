@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +20,13 @@ _SHORTEST_COPY = 24
 _GLITCH = 4  # This many samples in a row may differ, as where one file has a hole filled in.
 _SHORTEST_REST_S = 1.0  # What is left of a recording beside its copied part must be this long.
 
-AnyData = TypeVar("AnyData", bound=Dataset | FeatureTable)
 Alignment = tuple[int, int]
 """The number of another recording, and the row of it at which this one would start."""
 
 
-def without_copies(data: AnyData, test: NDArray[np.bool_] | None = None) -> AnyData:
+def without_copies[AnyData: Dataset | FeatureTable](
+    data: AnyData, test: NDArray[np.bool_] | None = None
+) -> AnyData:
     """Return the data with each copy left out, and a note if there were any.
 
     Copies are found by content, under any name, wearer or label, also if cropped or rounded. The

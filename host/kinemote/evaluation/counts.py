@@ -70,7 +70,7 @@ class SetScores:
     mean_error: float | None
 
     @classmethod
-    def of(cls, matches: Sequence[Match]) -> "SetScores":
+    def of(cls, matches: Sequence[Match]) -> SetScores:
         known = [(match, match.repetitions) for match in matches if match.repetitions is not None]
         main = [match.found[0] for match in matches if match.found]
         paces = [(found.end_s - found.start_s) / found.count for found in main]

@@ -23,7 +23,7 @@ class Confusion:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, labels: tuple[str, ...], truth: np.ndarray, predicted: np.ndarray) -> "Confusion":
+    def of(cls, labels: tuple[str, ...], truth: np.ndarray, predicted: np.ndarray) -> Confusion:
         size = len(labels)
         return cls(
             labels, np.bincount(truth * size + predicted, minlength=size**2).reshape(size, -1)

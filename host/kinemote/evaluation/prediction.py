@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, Literal, NamedTuple, TypeVar, Unpack, overload
+from typing import Any, Literal, NamedTuple, Unpack, overload
 
 from kinemote.data import Dataset, ReadKeywords, ReadOptions
 from kinemote.data.inputs import Data
@@ -17,10 +17,8 @@ from kinemote.support.errors import KinemoteError
 from kinemote.support.progress import Progress, silent
 from kinemote.support.signatures import keywords_of
 
-Row = TypeVar("Row")
 
-
-class Rows(list[Row], Generic[Row]):
+class Rows[Row](list[Row]):
     """A list, with the reader's `notes` on the data that it came from."""
 
     def __init__(self, rows: Iterable[Row], notes: list[str]) -> None:

@@ -28,7 +28,7 @@ class Replay:
     confidence: Ints
 
     @classmethod
-    def joined(cls, replays: Sequence["Replay"]) -> "Replay":
+    def joined(cls, replays: Sequence[Replay]) -> Replay:
         """The replays end to end. Their spans and recordings keep different numbers."""
         parts = [replay.cuts.copy() for replay in replays]
         for name in ("span", "recording"):

@@ -4,12 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, Self
+from typing import Any, Self
 
 import numpy as np
 
 from kinemote.data import Dataset, FeatureTable, ReadOptions
-from kinemote.data.dataset import DataT
 from kinemote.data.inputs import Data, at_rate, opened, quoted
 from kinemote.data.sensor import SensorSpec
 from kinemote.evaluation.replay import Replay, replay
@@ -23,7 +22,7 @@ from kinemote.support.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
-class Run(ABC, Generic[DataT]):
+class Run[DataT: (Dataset, FeatureTable)](ABC):
     model: Model
     data: DataT
 

@@ -62,7 +62,7 @@ class Evaluation:
     counts: CountScores | None
     notes: list[str]
     replay: Replay | None = field(repr=False)
-    fitted: "Evaluation | None" = None
+    fitted: Evaluation | None = None
     on_training_data: bool = False
 
     @property

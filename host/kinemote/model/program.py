@@ -61,7 +61,7 @@ class Program:
     def __contains__(self, name: str) -> bool:
         return name in self.outputs
 
-    def with_outputs(self, **outputs: Value) -> "Program":
+    def with_outputs(self, **outputs: Value) -> Program:
         """This program with further outputs, or with some replaced."""
         return Program({**self.outputs, **outputs})
 

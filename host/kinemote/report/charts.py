@@ -74,4 +74,4 @@ def timelines(played: Replay, sensor: SensorSpec) -> list[Timeline]:
 def _runs(codes: np.ndarray) -> list[Run]:
     starts = np.flatnonzero(np.diff(codes, prepend=codes[0] + 1))
     lengths = np.diff(starts, append=len(codes))
-    return list(map(Run, starts.tolist(), lengths.tolist(), codes[starts].tolist()))
+    return list(map(Run, starts.tolist(), lengths.tolist(), codes[starts].tolist(), strict=True))

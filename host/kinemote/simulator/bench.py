@@ -2,10 +2,8 @@
 
 import errno
 import heapq
-import itertools
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TypeVar
 
 from kinemote.simulator.chips import Chip, make_chip
 from kinemote.simulator.device import Device, Reply, Spi
@@ -25,8 +23,6 @@ _RTOS_TICK_US = 10_000
 _WAKING_S = 0.001
 _PRESS_S = 0.15
 _TIMERS = {"esp32": range(4), "esp32s3": range(4), "esp32c3": range(2), "esp32c6": range(2)}
-
-AnyDevice = TypeVar("AnyDevice", bound=Device)
 
 
 class Request(IntEnum):
@@ -83,7 +79,7 @@ class Bench:
         self._bus_pins = (-1, -1)
         self._timeout_us = _DEFAULT_TIMEOUT_US
         self._events: list[tuple[float, int, Callable[[], object]]] = []
-        self._order = itertools.count()
+        self._scheduled = 0  # Events that are due together run in the order given.
         self.devices = fitted(self)
 
     @property
@@ -96,9 +92,10 @@ class Bench:
         return self.ticks_start_ms + int(1000 * self.now) & 0x3FFFFFFF
 
     def at(self, time_s: float, action: Callable[[], object]) -> None:
-        heapq.heappush(self._events, (time_s, next(self._order), action))
+        self._scheduled += 1
+        heapq.heappush(self._events, (time_s, self._scheduled, action))
 
-    def device(self, kind: type[AnyDevice]) -> AnyDevice:
+    def device[AnyDevice: Device](self, kind: type[AnyDevice]) -> AnyDevice:
         """The board's device of this class."""
         return next(device for device in self.devices if isinstance(device, kind))
 

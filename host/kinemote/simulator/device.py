@@ -27,7 +27,7 @@ class Device:
     address: int | None = None
     """Where it answers on the board's internal I2C bus."""
 
-    def __init__(self, bench: "Bench") -> None:
+    def __init__(self, bench: Bench) -> None:
         self.bench = bench
 
     def i2c_read(self, register: int, count: int) -> bytes:

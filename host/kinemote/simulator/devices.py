@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from kinemote.simulator.bench import Bench
 
 
-def fitted(bench: "Bench") -> list[Device]:
+def fitted(bench: Bench) -> list[Device]:
     """The devices of `bench.board`, besides its IMU."""
     devices: list[Device] = []
     screen = bench.board.screen

@@ -17,7 +17,7 @@ Said = tuple[str, dict[str, Any]]
 """A line's kind and fields."""
 
 
-def expected_lines(model: "Model", outputs: Mapping[str, Ints], first: int) -> list[list[Said]]:
+def expected_lines(model: Model, outputs: Mapping[str, Ints], first: int) -> list[list[Said]]:
     """The lines of each window after a reset. `first` is the sample at which the first ends."""
     names = [*model.labels, UNKNOWN]
     classes, confidences = model.shown(dict(outputs))

@@ -57,7 +57,7 @@ class Panel(Device):
     `changes` differs from before whenever the picture may.
     """
 
-    def __init__(self, bench: "Bench", screen: Screen) -> None:
+    def __init__(self, bench: Bench, screen: Screen) -> None:
         super().__init__(bench)
         self.screen = screen
         self.faults: set[str] = set()

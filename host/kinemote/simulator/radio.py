@@ -47,7 +47,7 @@ class Radio(Device):
     `on_tick` is called at each connection event, or ten times a second while there is none.
     """
 
-    def __init__(self, bench: "Bench") -> None:
+    def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.is_nimble = bench.board.ble == "nimble"  # Stock BTstack builds cannot pair.
         self.in_range = True

@@ -72,7 +72,7 @@ class Connection:
 
     HANDLE = 1  # Stacks give a departed listener's handle to the next.
 
-    def __init__(self, radio: "Radio", speed: LinkSpeed) -> None:
+    def __init__(self, radio: Radio, speed: LinkSpeed) -> None:
         self.speed = speed
         self.mtu: int = min(speed.mtu, radio.settings["mtu"])
         self.connected = True

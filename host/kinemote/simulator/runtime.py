@@ -47,7 +47,7 @@ def _suitable(program: Path) -> bool:
         probe = subprocess.run(
             [program, "-c", _PROBE], capture_output=True, stdin=subprocess.DEVNULL, timeout=60
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return False
     return probe.stdout.strip() == b"%d" % _X64_MPY
 

@@ -70,7 +70,7 @@ class Simulation:
 
 
 def simulate(
-    model: "Model",
+    model: Model,
     recordings: Sequence[Recording],
     board: Board | str = "pico",
     *,
@@ -115,7 +115,7 @@ def simulate(
     return result
 
 
-def _takes(model: "Model", recordings: Sequence[Recording]) -> Iterator[_Take]:
+def _takes(model: Model, recordings: Sequence[Recording]) -> Iterator[_Take]:
     """The recordings that hold a window. For events, a short one is padded as in `predict`."""
     sensor = model.sensor
     for recording in recordings:
@@ -139,7 +139,7 @@ def _batches(takes: Sequence[_Take]) -> Iterator[list[_Take]]:
 
 
 def _run(
-    model: "Model", takes: Sequence[_Take], bench: Bench, files: dict[str, bytes], program: str
+    model: Model, takes: Sequence[_Take], bench: Bench, files: dict[str, bytes], program: str
 ) -> Simulation:
     result = Simulation()
     with Observer(bench, files, [program]) as firmware:
@@ -150,7 +150,7 @@ def _run(
     return result
 
 
-def _compare(model: "Model", take: _Take, firmware: Observer, result: Simulation) -> None:
+def _compare(model: Model, take: _Take, firmware: Observer, result: Simulation) -> None:
     sensor, chip = model.sensor, firmware.bench.chip
     expected = model.windows(take.counts)
     count = len(expected)
@@ -198,7 +198,7 @@ def _add_up(lines: Iterable[Said], result: Simulation) -> None:
 
 
 def _play(
-    model: "Model", counts: NDArray[np.int16], windows: int, firmware: Observer
+    model: Model, counts: NDArray[np.int16], windows: int, firmware: Observer
 ) -> list[list[Said]]:
     """Start the motion with the FIFO's next first sample. Return the lines of each window."""
     sensor, bench = model.sensor, firmware.bench

@@ -2,12 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any
 
 
-def keywords_of(options: type) -> Callable[[Function], Function]:
+def keywords_of[Function: Callable[..., Any]](options: type) -> Callable[[Function], Function]:
     """Show a function's `**keywords` as the fields of the dataclass `options`."""
 
     def decorate(function: Function) -> Function:

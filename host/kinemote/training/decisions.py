@@ -253,6 +253,6 @@ def _calibrated(scores: Ints, truth: np.ndarray) -> np.ndarray:
     margins = np.concatenate([top - second, [0, 0, SCORE_UNIT, SCORE_UNIT]])
     right = np.concatenate([scores.argmax(0) == truth, [False, True, False, True]])
     weights = np.concatenate([np.ones(len(truth)), [2, 2, 0.2, 2]])
-    fit = LogisticRegression(C=1e3).fit(margins[:, None] / SCORE_UNIT, right, weights)
+    fit = LogisticRegression(alpha=1e-3).fit(margins[:, None] / SCORE_UNIT, right, weights)
     chances = expit(max(fit.coef_[0, 0], 0) * _MARGINS / SCORE_UNIT + fit.intercept_[0])
     return np.rint(100 * chances).astype(int)

@@ -29,7 +29,7 @@ class Recipe:
     refined: bool = False
 
     @property
-    def shape(self) -> "Recipe":
+    def shape(self) -> Recipe:
         """One recipe, quick to fit, for all the networks that cost about the same as this."""
         centres = "all" if self.centres == "all" else "random"
         return replace(self, centres=centres, sharpness=1, penalty=1, shrinkage=1, refined=False)

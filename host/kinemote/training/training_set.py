@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from kinemote.data import Dataset, FeatureTable
-from kinemote.data.dataset import DataT
 from kinemote.data.sensor import SensorSpec
 from kinemote.evaluation.runs import RecordingRun, Run, TableRun
 from kinemote.model.augmentation import Augmentation
@@ -60,7 +59,7 @@ Stream = tuple[Windows, Iterator[np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet(ABC, Generic[DataT]):
+class TrainingSet[DataT: (Dataset, FeatureTable)](ABC):
     """Items (recordings or rows) and the `labels` to learn from them."""
 
     data: DataT

@@ -5,7 +5,7 @@ import contextlib
 import queue
 import threading
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from kinemote.board.link.ble_keys import Identity, known, virtual_radios
 from kinemote.support.errors import KinemoteError
@@ -30,8 +30,6 @@ _RECEIPT_BYTES = 512
 _LISTEN = b"listen"
 _FAILURES = (BleakError, OSError, EOFError)
 _SET_UP = "Plug it in and run kinemote flash --ble, with a model or, just to record, without."
-
-_Result = TypeVar("_Result")
 
 
 class BleChannel:
@@ -91,7 +89,7 @@ class BleChannel:
         except _FAILURES:
             self._arrived.put(None)
 
-    def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+    def _run[Result](self, work: Coroutine[Any, Any, Result]) -> Result:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def _open(self, candidates: dict[str, Identity]) -> None:

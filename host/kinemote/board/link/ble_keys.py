@@ -33,7 +33,7 @@ class Identity(BaseModel):
     port: str | None = None
 
     @classmethod
-    def new(cls, *, encrypted: bool) -> "Identity":
+    def new(cls, *, encrypted: bool) -> Identity:
         name = f"Kinemote-{secrets.token_hex(3).upper()}"
         return cls(name=name, key=secrets.token_hex(_KEY_BYTES), encrypted=encrypted)
 
@@ -81,7 +81,7 @@ def virtual_radios() -> list[str]:
             probe.setblocking(False)
             try:
                 probe.connect(path := str(link.resolve()))
-            except (FileNotFoundError, ConnectionRefusedError):
+            except FileNotFoundError, ConnectionRefusedError:
                 link.unlink(missing_ok=True)  # Its board was killed.
                 continue
             except BlockingIOError:

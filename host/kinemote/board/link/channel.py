@@ -44,7 +44,7 @@ class Listener:
         self._samples_hz = samples_hz
         self._open: Callable[[], Channel] = self._open_radio if ble else self._open_cable
 
-    def listen(self) -> Generator[Line | Notice | None, None, None]:
+    def listen(self) -> Generator[Line | Notice | None]:
         """Gives None now and then, so that the caller can watch the time."""
         channel = self._open()
         while True:
@@ -78,7 +78,7 @@ class Listener:
                 channel.request_samples(self._samples_hz)
         return channel
 
-    def _read(self, channel: Channel) -> Generator[Line | None, None, None]:
+    def _read(self, channel: Channel) -> Generator[Line | None]:
         waker = _Waker(channel) if isinstance(channel, Port) else None
         while True:
             lines = self.reader.feed(channel.take())

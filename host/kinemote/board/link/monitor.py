@@ -144,7 +144,7 @@ def monitor(
     timeout_s: float | None = None,
     *,
     ble: bool = False,
-) -> Generator[Report | Notice, None, None]:
+) -> Generator[Report | Notice]:
     """Follow a board through resets and absences, until it reports nothing for `timeout_s`."""
     tally = tally or Tally()
     listener = Listener(port, ble=ble)

@@ -48,7 +48,7 @@ def sampling(board: Board, rate_hz: int = RATE_HZ) -> Sampling:
 
 def over_cable(
     link: Link, board: Board, arch: str, rate_hz: int = RATE_HZ, tell: Tell = ignore
-) -> Generator[Block, None, None]:
+) -> Generator[Block]:
     """Install the recording tools, which leaves main.py and any model alone, and sample."""
     sensor, files = sampling(board, rate_hz), tool_files(board, arch)
     del files[layout.MAIN]
@@ -71,7 +71,7 @@ def over_cable(
     )
 
 
-def over_radio(name: str | None, rate_hz: int, tell: Tell = ignore) -> Generator[Block, None, None]:
+def over_radio(name: str | None, rate_hz: int, tell: Tell = ignore) -> Generator[Block]:
     """Sample a board that was flashed with --ble. Time out of range shows in the numbers."""
     listener = Listener(name, ble=True, samples_hz=rate_hz)
     sensor, fault, numbering = None, "", _Numbering(rate_hz)

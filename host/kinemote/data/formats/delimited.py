@@ -144,7 +144,7 @@ def _sort_rows(
         for axes in plan.sensors.values()
     ]
     timed = np.isfinite(rows.columns[time]) if time is not None else None
-    textual: NDArray[np.bool_] = np.equal(sum(filled), 0)
+    textual = np.sum(filled, axis=0) == 0
     if timed is not None:
         textual &= ~timed
     damaged = rows.overlong.copy() if timed is None else rows.overlong | ~timed

@@ -84,7 +84,7 @@ def join_tables(tables: dict[str, FeatureTable], options: ReadOptions) -> Featur
             )
     parts = list(tables.values())
     tested = [bool(re.search(r"(?<![a-z])test", name.lower())) for name in tables]
-    labels = None if first.labels is None else np.concatenate([t.labels for t in parts])
+    labels = _joined([table.labels for table in parts])
     if labels is not None:
         spelling = Spellings(Renaming(options.relabel))
         labels = np.array([spelling(label) for label in labels.tolist()])
@@ -93,7 +93,7 @@ def join_tables(tables: dict[str, FeatureTable], options: ReadOptions) -> Featur
         np.concatenate([table.values for table in parts]),
         first.names,
         labels,
-        None if first.subjects is None else np.concatenate([t.subjects for t in parts]),
+        _joined([table.subjects for table in parts]),
         np.repeat(tested, [len(t.values) for t in parts]) if len(set(tested)) == 2 else None,
         [note for table in parts for note in table.notes],
     )
@@ -170,3 +170,9 @@ def _is_absurd(column: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 def _spelt(column: Names, names: list[str]) -> NDArray[np.str_]:
     return np.array([name[:_LONGEST_NAME] for name in [*names, ""]])[column.codes]
+
+
+def _joined(columns: list[NDArray[np.str_] | None]) -> NDArray[np.str_] | None:
+    """One column of text from each table's, if they have one."""
+    present = [column for column in columns if column is not None]
+    return np.concatenate(present) if present else None

@@ -20,7 +20,7 @@ def read_workbook(source: Source, options: ReadOptions | None = None) -> tuple[S
         sheets = pd.read_excel(
             stream, None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
-    except (KeyboardInterrupt, MemoryError):
+    except KeyboardInterrupt, MemoryError:
         raise
     except BaseException as error:  # A panic in calamine is no Exception.
         raise damaged(source.name, error) from error

@@ -223,9 +223,12 @@ def _find_removed_gravity(family: Family, measured: dict[Log, GravityStatistics]
 def _settle_gyro(family: Family, options: ReadOptions) -> None:
     """Values that no gyroscope reaches in rad/s are deg/s, unless they step in whole counts."""
     samples = [sample_blocks(stream).reshape(-1, 3) for stream in family.values()]
-    peaks = [np.quantile(abs(v).max(axis=1), _PEAK_QUANTILE, method="lower") for v in samples]
+    peaks = [
+        float(np.quantile(abs(values).max(axis=1), _PEAK_QUANTILE, method="lower"))
+        for values in samples
+    ]
     slow = [
-        abs(values).max() < _BARELY_TURNING and _is_shaken(log)
+        float(abs(values).max()) < _BARELY_TURNING and _is_shaken(log)
         for values, log in zip(samples, family, strict=True)
     ]
     log, stream = next(iter(family.items()))

@@ -189,7 +189,7 @@ def _by_option(plan: Plan, file: str, in_name: str | None, roles: dict[str, str]
         if sorted(bare) == list(names) and known:
             for sensor in known:
                 old = [plan.sensors[sensor][names.index(name)].column for name in bare]
-                plan.sensors[sensor] = list(map(Axis, old, signs))
+                plan.sensors[sensor] = list(map(Axis, old, signs, strict=True))
             continue
         columns = [_find(plan, name) for name in bare]
         for axis, name in enumerate(bare):
@@ -208,7 +208,7 @@ def _by_option(plan: Plan, file: str, in_name: str | None, roles: dict[str, str]
             for sensor, axes in plan.sensors.items()
             if sensor not in sensors and not {axis.column for axis in axes} & set(chosen)
         }
-        plan.sensors[same[0] if same else sensors[0]] = list(map(Axis, chosen, signs))
+        plan.sensors[same[0] if same else sensors[0]] = list(map(Axis, chosen, signs, strict=True))
         plan.own_signs |= "accel" in sensors and -1 in signs
     if plan.sensors:
         _other_roles_by_option(plan, file, roles)

@@ -39,7 +39,7 @@ class Signal:
         """A feature of this signal, whose title takes the place of `{}` in the description."""
         return Feature(f"{self.name}_{name}", description.format(self.title), value)
 
-    def derived(self, name: str, title: str, value: Value) -> "Signal":
+    def derived(self, name: str, title: str, value: Value) -> Signal:
         """Another signal at this one's rate."""
         return Signal(name, title, value, self.step_s)
 
@@ -59,7 +59,7 @@ class Signal:
         """How far the shape is from its mean, either way."""
         return Absolute(self.shape).all
 
-    def product(self, other: "Signal", lag: int) -> Value:
+    def product(self, other: Signal, lag: int) -> Value:
         """The correlation of this signal with `other`, `lag` steps later."""
         return lagged_product(self.shape, other.shape, lag, self.shift)
 

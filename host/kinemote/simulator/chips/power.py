@@ -15,7 +15,7 @@ _LP5562_STARTUP_S = 500e-6
 class _RegisterFile(Device):
     defaults: ClassVar[dict[int, int]] = {}
 
-    def __init__(self, bench: "Bench") -> None:
+    def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.registers = bytearray(self.defaults.get(register, 0) for register in range(256))
 

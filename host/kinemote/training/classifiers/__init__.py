@@ -15,13 +15,13 @@ CLASSIFIERS = (
 )
 
 
-def classifier(name: str) -> "Classifier":
+def classifier(name: str) -> Classifier:
     """The classifier of that name. It is imported now, so that listing the names is quick."""
     if name not in CLASSIFIERS:
         raise ValueError(f"{name!r} is not one of the classifiers {CLASSIFIERS}")
     return import_module(f"{__name__}.{name}").CLASSIFIER
 
 
-def describe(recipe: "Recipe") -> str:
+def describe(recipe: Recipe) -> str:
     """The recipe in a few words."""
     return classifier(recipe.classifier).describe(recipe)

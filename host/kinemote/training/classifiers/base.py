@@ -21,7 +21,7 @@ class Layer(NamedTuple):
     op: Op
     outputs: Ints
 
-    def then(self, op: Op) -> "Layer":
+    def then(self, op: Op) -> Layer:
         return Layer(op, run([op.all], {self.op: self.outputs}))
 
     @property

@@ -182,7 +182,9 @@ class EventSet(RecordingSet):
         events = stream.events
         tight = np.minimum(events["stop"], events["last"] + TAIL_S * rate)
         ends_s = np.where(events["trial"], events["stop"], tight) / rate
-        truth = map(TrueEvent, events["start"] / rate, ends_s, events["code"].tolist(), ends_s)
+        truth = map(
+            TrueEvent, events["start"] / rate, ends_s, events["code"].tolist(), ends_s, strict=True
+        )
         times_s = (windows.cuts["start"] + windows.size) / rate
         alone = len(set(self.data.wearers)) == 1
         return Replayed(rows[:-1], rows[-1], times_s, list(truth), self.has_trials, alone, rounds)

@@ -176,7 +176,7 @@ def calibrated(firing: Firing, streams: Sequence[Replayed]) -> Firing:
         for time_s, code, strength in eager.fired(stream):
             strengths.append(strength / SURE_STRENGTH)
             right.append(bool(code in codes[(starts <= time_s) & (time_s <= ends + GRACE_S)]))
-    fit = LogisticRegression(C=1e3).fit(np.array(strengths)[:, None], right)
+    fit = LogisticRegression(alpha=1e-3).fit(np.array(strengths)[:, None], right)
     chances = expit(max(fit.coef_[0, 0], 0) * _STRENGTHS / SURE_STRENGTH + fit.intercept_[0])
     percent = np.rint(100 * chances).clip(1, 99).astype(int)
     percent[0] = 0  # Nothing has fired.

@@ -14,13 +14,13 @@ class Cost(NamedTuple):
     heap_bytes: float = math.inf
 
     @classmethod
-    def of(cls, program: Program) -> "Cost":
+    def of(cls, program: Program) -> Cost:
         return cls(program.plan.table_bytes, program.cycles, program.heap_bytes)
 
-    def shares(self, limit: "Cost") -> "Cost":
+    def shares(self, limit: Cost) -> Cost:
         return Cost(*(own / most for own, most in zip(self, limit, strict=True)))
 
-    def within(self, limit: "Cost") -> bool:
+    def within(self, limit: Cost) -> bool:
         return max(self.shares(limit)) <= 1
 
 
@@ -51,4 +51,4 @@ def budget(asked: Cost, smallest_useful: Cost, default: Cost) -> Cost:
 
     if asked != Cost():
         default = default._replace(heap_bytes=math.inf)
-    return Cost(*map(limit, asked, default, smallest_useful))
+    return Cost(*map(limit, asked, default, smallest_useful, strict=True))

@@ -78,19 +78,19 @@ class Space:
             refined=False,
         )
 
-    def with_default(self, *choices: str) -> "Space":
+    def with_default(self, *choices: str) -> Space:
         """The space in which these choices are no longer searched."""
         narrowed = copy(self)
         narrowed.fixed = self.fixed | {name: getattr(self.default, name) for name in choices}
         return narrowed
 
-    def softened(self, factor: float) -> "Space":
+    def softened(self, factor: float) -> Space:
         """The same space, with every recipe's sharpness times `factor`."""
         softer = copy(self)
         softer.sharpness *= factor
         return softer
 
-    def within(self, width: int) -> "Space":
+    def within(self, width: int) -> Space:
         """The same space, with at most `width` features."""
         narrowed = copy(self)
         narrowed.features = min(self.features[0], width), min(self.features[1], width)

@@ -57,7 +57,7 @@ class Candidate:
     scores: list[float]
     accuracy: float
 
-    def assured_gain(self, default: "Candidate") -> float:
+    def assured_gain(self, default: Candidate) -> float:
         """Its mean gain on `default`, fold by fold, less a margin for chance."""
         if len(self.scores) < max(len(default.scores), 2):
             return -np.inf

@@ -18,7 +18,7 @@ CHEAPEST = "cheapest"
 """Stands in for the selector when a budget has room for no feature but the cheapest."""
 
 
-def selector(name: str) -> "Selector":
+def selector(name: str) -> Selector:
     """The selector of that name. It is imported now, so that listing the names is quick."""
     if name not in (*SELECTORS, CHEAPEST):
         raise ValueError(f"{name!r} is not one of the selectors {SELECTORS}")
