@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kinemote.board import layout
 from kinemote.board.firmware import (
@@ -18,9 +17,7 @@ from kinemote.support.boards.description import Board
 from kinemote.support.boards.loading import as_board
 from kinemote.support.errors import KinemoteError
 from kinemote.support.files import write_atomically
-
-if TYPE_CHECKING:
-    from kinemote.model.model import Model
+lazy from kinemote.model.model import Model
 
 
 def build(

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Container, Iterable, Mapping
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kinemote.board import layout
 from kinemote.board.link.protocol import quote
@@ -16,9 +16,7 @@ from kinemote.support.boards.description import Board
 from kinemote.support.boards.settings import power_settings
 from kinemote.support.errors import KinemoteError
 from kinemote_codegen.mpy import compile_mpy
-
-if TYPE_CHECKING:
-    from kinemote.model.model import Model
+lazy from kinemote.model.model import Model
 
 LOG_BYTES = 64 * 1024
 LABEL_BYTES = 1000

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from kinemote.board import layout
 from kinemote.board.choice import Choice, as_choice
@@ -18,9 +17,7 @@ from kinemote.support.boards.current import Current, estimate_current
 from kinemote.support.boards.description import Board
 from kinemote.support.errors import KinemoteError
 from kinemote.support.progress import Progress, silent
-
-if TYPE_CHECKING:
-    from kinemote.model.model import Model
+lazy from kinemote.model.model import Model
 
 FIRMWARE_RAM = 72 * 1024  # Besides the model and its window, with a screen and room to read ahead.
 BLE_RAM = 24 * 1024  # The queue, and a second sampler for recording.

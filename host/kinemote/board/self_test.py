@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,9 +12,7 @@ from kinemote.board import layout
 from kinemote.board.link.session import Link
 from kinemote.board.trial_motion import Counts, counted_set, firing_windows
 from kinemote.support.errors import KinemoteError
-
-if TYPE_CHECKING:
-    from kinemote.model.model import Model
+lazy from kinemote.model.model import Model
 
 _BYTES_PER_CALL = 3072  # besides one window
 

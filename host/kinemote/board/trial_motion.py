@@ -5,13 +5,11 @@ harmonics on each channel are varied until the model takes them for one of the w
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from kinemote.model.model import Model
+lazy from kinemote.model.model import Model
 
 Counts = NDArray[np.int16]
 Genes = NDArray[np.float64]

@@ -1,6 +1,6 @@
 """The command line: a thin layer over the public API.
 
-Commands import what they need when they run, so that `--help` loads no numerical library.
+Commands import the rest lazily, so that `--help` loads no numerical library.
 """
 
 import atexit
@@ -18,7 +18,7 @@ from kinemote.support.errors import KinemoteError
 from kinemote.support.text import printable
 
 COLLECT_AFTER = 100_000
-"""New objects between collections. At Python's usual 700, importing spends 0.2 s on them."""
+"""New objects between collections. At Python's usual 2,000, importing spends long on them."""
 
 app = typer.Typer(
     help="Turn an ESP32 or RP2040 with an IMU into an activity-recognising wearable.",

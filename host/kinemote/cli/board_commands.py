@@ -4,20 +4,24 @@ import contextlib
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from kinemote.cli import board_options as opt
 from kinemote.cli import firmware_commands, record_commands, virtual_board_command
+from kinemote.cli.board_options import BoardChoice
 from kinemote.cli.options import Json
 from kinemote.cli.output import note, print_json
 from kinemote.support.errors import KinemoteError
 from kinemote.support.text import printable
-
-if TYPE_CHECKING:
-    from kinemote.board.choice import Choice
+lazy from kinemote.board.doctor import doctor
+lazy from kinemote.board.link.channel import Notice
+lazy from kinemote.board.link.monitor import WINDOW_KINDS, Tally, monitor
+lazy from kinemote.board.link.monitor_log import MonitorLog
+lazy from kinemote.cli.monitor_view import report_view
+lazy from kinemote.support.boards.loading import board_names, load_board
 
 app = typer.Typer()
 app.add_typer(firmware_commands.app)
@@ -25,8 +29,8 @@ app.add_typer(record_commands.app)
 app.add_typer(virtual_board_command.app)
 
 
-@app.command()
-def monitor(
+@app.command("monitor")
+def monitor_command(
     port: opt.PortName = None,
     ble: opt.OverBle = False,
     count: Annotated[int | None, Option(min=1, help="Stop after this many predictions.")] = None,
@@ -43,11 +47,6 @@ def monitor(
     json: Json = False,
 ) -> None:
     """Watch a board's activities, events and counts. Ctrl-C ends it."""
-    from kinemote.board.link.channel import Notice
-    from kinemote.board.link.monitor import WINDOW_KINDS, Tally, monitor
-    from kinemote.board.link.monitor_log import MonitorLog
-    from kinemote.cli.monitor_view import report_view
-
     opt.end_as_on_ctrl_c()
     tally, kept, counted = Tally(), log and MonitorLog(log), 0
     counted_kinds = ("event", "set") if events else WINDOW_KINDS
@@ -75,12 +74,10 @@ def monitor(
         note(f"{tally.lost_lines} of the board's lines were lost on the way.")
 
 
-@app.command()
+@app.command("doctor")
 @opt.with_board
-def doctor(choice: Choice, port: opt.PortName = None, json: Json = False) -> None:
+def doctor_command(choice: BoardChoice, port: opt.PortName = None, json: Json = False) -> None:
     """Check a board, from the port to the sensor. Lay it still first."""
-    from kinemote.board.doctor import doctor
-
     opt.end_as_on_ctrl_c()
     checks = []
     facts: dict[str, object] = {}
@@ -97,8 +94,6 @@ def doctor(choice: Choice, port: opt.PortName = None, json: Json = False) -> Non
 @app.command()
 def boards(json: Json = False) -> None:
     """List the built-in boards and their wiring."""
-    from kinemote.support.boards.loading import board_names, load_board
-
     known = [load_board(name) for name in board_names()]
     if json:
         print_json({"boards": [board.model_dump() | {"arch": board.arch} for board in known]})

@@ -1,14 +1,15 @@
 """What the board commands share."""
 
 import signal
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from kinemote.cli.option_groups import option_group
+lazy from kinemote.board.choice import Choice
 
-if TYPE_CHECKING:
-    from kinemote.board.choice import Choice
+type BoardChoice = Choice
+"""For a command's parameter. Reading its signature would load the class, but not an alias."""
 
 PortName = Annotated[
     str | None,
@@ -49,9 +50,7 @@ def _choice(
             metavar="X,Y,Z", help="The board's axes that lie along the model's x, y and z: y,-x,z"
         ),
     ] = None,
-) -> Choice:
-    from kinemote.board.choice import Choice
-
+) -> BoardChoice:
     return Choice(board, imu, sda, scl, axes)
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Group
 from rich.live import Live
@@ -13,9 +13,7 @@ from rich.text import Text
 
 from kinemote.cli.output import console, note
 from kinemote.support.text import printable
-
-if TYPE_CHECKING:
-    from kinemote.simulator.motion import Signal
+lazy from kinemote.simulator.motion import Signal
 
 COLOURS = ("green", "dodger_blue1", "yellow", "magenta", "cyan", "red", "dark_orange", "purple")
 _LEVELS = "▁▂▃▄▅▆▇█"

@@ -1,11 +1,7 @@
 """Printing the scores of counted sets for a person."""
 
-from typing import TYPE_CHECKING
-
 from kinemote.cli.output import print_table, say
-
-if TYPE_CHECKING:
-    from kinemote.evaluation.counts import CountScores, SetScores
+lazy from kinemote.evaluation.counts import CountScores, SetScores
 
 
 def show_counts(scores: CountScores) -> None:

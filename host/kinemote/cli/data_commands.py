@@ -3,16 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from rich.table import Table
 
 from kinemote.cli import options
+from kinemote.cli.options import Reading
 from kinemote.cli.output import console, note, print_json, progress_bars
 from kinemote.support.text import printable
-
-if TYPE_CHECKING:
-    from kinemote.data import ReadOptions
+lazy from kinemote.data import Dataset
+lazy from kinemote.data.inspection.plots import plot_takes
+lazy from kinemote.data.inspection.summary import summarise
+lazy from kinemote.data.problems import Unsettled, counted, some
+lazy from kinemote.data.reader import survey
+lazy from kinemote.data.sources import natural_order
+lazy from kinemote.evaluation.confounds import confounds
+lazy from kinemote.evaluation.copies import without_copies
 
 app = typer.Typer()
 
@@ -28,24 +35,15 @@ def inspect(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the signals to a PNG, SVG or PDF.")
     ] = None,
-    reading: ReadOptions,
+    reading: Reading,
     json: options.Json = False,
 ) -> None:
     """Show what is understood of some data, and what more to record."""
-    from kinemote.data import Dataset
-    from kinemote.data.inspection.summary import summarise
-    from kinemote.data.problems import Unsettled
-    from kinemote.data.reader import survey
-    from kinemote.evaluation.confounds import confounds
-    from kinemote.evaluation.copies import without_copies
-
     with progress_bars() as progress:
         found = survey(data, reading, progress)
     if not (found.takes or found.table or isinstance(found.problems[0], Unsettled)):
         raise found.problems[0]
     if plot:
-        from kinemote.data.inspection.plots import plot_takes
-
         note(f"Drew {plot_takes(found.takes, plot)} of {len(found.takes)} files in {plot}.")
     summary = summarise(found)
     if not found.problems:
@@ -91,8 +89,6 @@ def _range(values: list[float | None], unit: str) -> str:
 
 def _signals(summary: dict[str, Any]) -> Iterator[str]:
     """A paragraph for each set of files that were read in the same way."""
-    from kinemote.data.problems import counted, some
-
     alike = defaultdict(list)
     for file in summary["files"]:
         alike[str([file[key] for key in ("layout", "time", "columns", "units")])].append(file)
@@ -136,10 +132,6 @@ def _features(table: dict[str, Any] | None) -> Iterator[str]:
 
 def _shares(classes: list[dict[str, Any]]) -> Iterator[Any]:
     """Time and takes by class, then by wearer."""
-    from rich.table import Table
-
-    from kinemote.data.sources import natural_order
-
     for key, other, titles in (
         ("label", "subject", ("Class", "Wearers")),
         ("subject", "label", ("Wearer", "Classes")),

@@ -1,7 +1,7 @@
 """The command that shows Kinemote at work without a board or any data."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -9,9 +9,7 @@ from typer import Option
 from kinemote.cli.options import Json
 from kinemote.cli.output import note, print_json, progress_bars, say
 from kinemote.cli.scores import show_training
-
-if TYPE_CHECKING:
-    from kinemote.demo import Demo
+lazy from kinemote.demo import Demo, run_demo
 
 app = typer.Typer()
 
@@ -24,8 +22,6 @@ def demo(
     json: Json = False,
 ) -> None:
     """Train on the shipped smartwatch data, build for a Pico, and run the firmware."""
-    from kinemote.demo import run_demo
-
     with progress_bars() as progress:
         done = run_demo(output, progress)
     if json:

@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from kinemote.cli.options import ModelFile
 from kinemote.cli.output import say
+lazy from kinemote.evaluation.event_threshold import threshold_of, with_threshold
+lazy from kinemote.model.model import load
 
 app = typer.Typer()
 
@@ -21,9 +23,6 @@ def threshold(
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The copy's file.")],
 ) -> None:
     """Copy an event model with another threshold, without training again."""
-    from kinemote.evaluation.event_threshold import threshold_of, with_threshold
-    from kinemote.model.model import load
-
     original = load(model)
     with_threshold(original, value).save(output)
     say(f"Saved {output}, with a threshold of {value:g} in place of {threshold_of(original):g}.")

@@ -1,11 +1,7 @@
 """Printing the scores of events for a person."""
 
-from typing import TYPE_CHECKING
-
 from kinemote.cli.output import print_table, say
-
-if TYPE_CHECKING:
-    from kinemote.evaluation.events import EventScores, Totals
+lazy from kinemote.evaluation.events import EventScores, Totals
 
 
 def show_events(scores: EventScores) -> None:

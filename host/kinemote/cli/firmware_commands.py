@@ -4,22 +4,29 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from kinemote.cli import board_options as opt
-from kinemote.cli.options import Data, Json, ModelFile, with_reading
+from kinemote.cli.board_options import BoardChoice
+from kinemote.cli.options import Data, Json, ModelFile, Reading, with_reading
 from kinemote.cli.output import note, print_json, progress_bars
 from kinemote.support.errors import KinemoteError
 from kinemote.support.text import printable
-
-if TYPE_CHECKING:
-    from kinemote.board.choice import Choice
-    from kinemote.board.flash import Flashed, RadioFlashed
-    from kinemote.data import ReadOptions
-    from kinemote.support.boards.description import Board
+lazy from kinemote.board import layout
+lazy from kinemote.board.build import build
+lazy from kinemote.board.flash import Flashed, RadioFlashed, flash, flash_radio
+lazy from kinemote.board.image import install_image
+lazy from kinemote.board.link.ble_setup import encrypts
+lazy from kinemote.board.parts import fitted
+lazy from kinemote.board.survey import remapping
+lazy from kinemote.data import Dataset
+lazy from kinemote.evaluation.prediction import open_for
+lazy from kinemote.model.model import load
+lazy from kinemote.simulator import simulate
+lazy from kinemote.support.boards.description import Board
 
 app = typer.Typer()
 
@@ -29,12 +36,12 @@ Battery = Annotated[
 Ble = Annotated[bool, Option("--ble", help="Send lines and samples over Bluetooth too.")]
 
 
-@app.command()
+@app.command("build")
 @opt.with_board
-def build(
+def build_command(
     model_file: ModelFile,
     *,
-    choice: Choice,
+    choice: BoardChoice,
     out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder to write.")],
     source: Annotated[
         Path | None, Option(metavar="DIR", help="Also write readable source, here.")
@@ -44,10 +51,6 @@ def build(
     json: Json = False,
 ) -> None:
     """Write the files that go on a board."""
-    from kinemote.board import layout
-    from kinemote.board.build import build
-    from kinemote.model.model import load
-
     target = choice.board()
     model = load(model_file)
     sizes = build(model, target, out, source, battery=battery, ble=ble)
@@ -64,24 +67,19 @@ def build(
     print(printable(f"{sum(sizes.values()):>7,}  bytes for {target.name} ({target.arch}) in {out}"))
 
 
-@app.command()
+@app.command("simulate")
 @opt.with_board
 @with_reading
-def simulate(
+def simulate_command(
     model_file: ModelFile,
     data: Data,
     *,
-    choice: Choice,
+    choice: BoardChoice,
     clock_error: opt.ClockError = 0,
-    reading: ReadOptions,
+    reading: Reading,
     json: Json = False,
 ) -> None:
     """Run the firmware on recordings, and compare each window with the host."""
-    from kinemote.data import Dataset
-    from kinemote.evaluation.prediction import open_for
-    from kinemote.model.model import load
-    from kinemote.simulator import simulate
-
     target = choice.board(default="pico")
     model = load(model_file)
     model.require_device()
@@ -123,15 +121,15 @@ def simulate(
         raise KinemoteError("The firmware and the host disagree. Please report this as a bug.")
 
 
-@app.command()
+@app.command("flash")
 @opt.with_board
-def flash(
+def flash_command(
     model_file: Annotated[
         Path | None,
         Argument(metavar="MODEL", help="A model file. With --ble, none prepares for record --ble."),
     ] = None,
     *,
-    choice: Choice,
+    choice: BoardChoice,
     port: opt.PortName = None,
     battery: Battery = False,
     ble: Ble = False,
@@ -145,11 +143,6 @@ def flash(
     json: Json = False,
 ) -> None:
     """Install a model on a board, test it there, and start it."""
-    from kinemote.board.flash import flash
-    from kinemote.board.image import install_image
-    from kinemote.board.parts import fitted
-    from kinemote.model.model import load
-
     opt.end_as_on_ctrl_c()
     if not (model_file or (ble and not battery)):
         raise KinemoteError(
@@ -212,9 +205,7 @@ def flash(
         print(f"On Bluetooth the board is {done.ble_name}. Try kinemote monitor --ble.")
 
 
-def _flash_radio(choice: Choice, port: str | None, json: bool) -> None:
-    from kinemote.board.flash import flash_radio
-
+def _flash_radio(choice: BoardChoice, port: str | None, json: bool) -> None:
     with progress_bars() as progress:
         done = flash_radio(choice, port, progress)
     _note_changes(done)
@@ -229,8 +220,6 @@ def _flash_radio(choice: Choice, port: str | None, json: bool) -> None:
 
 def _radio_facts(board: Board) -> dict[str, bool]:
     """What --json says of the radio. A board that cannot encrypt gets a note too."""
-    from kinemote.board.link.ble_setup import encrypts
-
     if not encrypts(board):
         note(
             f"MicroPython for {board.name} cannot encrypt, so someone who listens in with a "
@@ -240,8 +229,6 @@ def _radio_facts(board: Board) -> dict[str, bool]:
 
 
 def _note_changes(done: Flashed | RadioFlashed) -> None:
-    from kinemote.board.survey import remapping
-
     if done.backup:
         note(f"The board's own main.py is now {done.backup}.")
     if remark := remapping(done.board):

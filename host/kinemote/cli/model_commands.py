@@ -4,21 +4,23 @@ import csv
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from kinemote.cli.options import Data, Json, ModelFile, with_reading
+import kinemote
+from kinemote.cli.options import Data, Json, ModelFile, Reading, with_reading
 from kinemote.cli.output import note, print_json, progress_bars, say
 from kinemote.cli.scores import show_evaluation, show_training
 from kinemote.support.text import csv_cell
 from kinemote.training.classifiers import CLASSIFIERS
 from kinemote.training.recipe import CENTRES, KERNELS, PROJECTIONS
 from kinemote.training.selectors import SELECTORS
-
-if TYPE_CHECKING:
-    from kinemote.data import ReadOptions
+lazy from kinemote.evaluation import prediction
+lazy from kinemote.model.file import check_model_destination
+lazy from kinemote.report import report_path, write_report
+lazy from kinemote.training.options import TrainOptions
 
 app = typer.Typer()
 
@@ -64,15 +66,10 @@ def train(
     ] = False,
     seed: Annotated[int, Option(help="The same seed and data give the same model.")] = 0,
     *,
-    reading: ReadOptions,
+    reading: Reading,
     json: Json = False,
 ) -> None:
     """Train a model on labelled data, and write a report beside it."""
-    import kinemote
-    from kinemote.model.file import check_model_destination
-    from kinemote.report import report_path, write_report
-    from kinemote.training.options import TrainOptions
-
     options = vars(TrainOptions.among(locals()))
     check_model_destination(output)
     with progress_bars() as progress:
@@ -97,12 +94,10 @@ def evaluate(
     data: Data,
     subjects: Annotated[str | None, Option(metavar="A,B", help="Score these wearers only.")] = None,
     *,
-    reading: ReadOptions,
+    reading: Reading,
     json: Json = False,
 ) -> None:
     """Score a model on labelled data, per window and as worn."""
-    import kinemote
-
     with progress_bars() as progress:
         evaluation = kinemote.evaluate(
             model, data, subjects=subjects, progress=progress, **reading.keywords()
@@ -126,12 +121,10 @@ def predict(
     events: Annotated[bool, Option("--events", help="Each event, not each window.")] = False,
     sets: Annotated[bool, Option("--sets", help="Each counted set, not each window.")] = False,
     *,
-    reading: ReadOptions,
+    reading: Reading,
     json: Json = False,
 ) -> None:
     """Print, as CSV, what a board would say for each window."""
-    from kinemote.evaluation import prediction
-
     kind = prediction.chosen_kind(raw=raw, events=events, sets=sets)
     with progress_bars() as progress:
         rows = prediction.predicted(kind, model, data, reading, progress)

@@ -1,14 +1,15 @@
 """Arguments and options that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from kinemote.cli.option_groups import option_group
+lazy from kinemote.data.options import ReadOptions
 
-if TYPE_CHECKING:
-    from kinemote.data import ReadOptions
+type Reading = ReadOptions
+"""For a command's parameter. Reading its signature would load the class, but not an alias."""
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A recording, a folder or a zip.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file made by train.")]
@@ -55,9 +56,7 @@ def _reading_options(
     skip_faulty: Annotated[
         bool, Option("--skip-faulty", help="Leave out recordings that would stop the command.")
     ] = False,
-) -> ReadOptions:
-    from kinemote.data.options import ReadOptions
-
+) -> Reading:
     return ReadOptions(
         rate=rate,
         accel_unit=accel_unit,
@@ -75,4 +74,4 @@ def _reading_options(
 
 
 with_reading = option_group("reading", _reading_options)
-"""Gives a command every reading option, in place of its parameter `reading: "ReadOptions"`."""
+"""Gives a command every reading option, in place of its parameter `reading`."""

@@ -4,19 +4,18 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import rich.progress as bars
+lazy from rich.console import Console
+lazy from rich.table import Table
 
 from kinemote.support.progress import Progress
 from kinemote.support.text import printable
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
 
 def console(*, stderr: bool = False) -> Console:
     """A console that takes text literally: no markup, emoji codes or highlighting."""
-    from rich.console import Console
-
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
@@ -30,8 +29,6 @@ def say(text: str = "") -> None:
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
     """The first column is text and the others are numbers. A wide table is never cut."""
-    from rich.table import Table
-
     table = Table(*headings, box=None, pad_edge=False)
     for column in table.columns[1:]:
         column.justify = "right"
@@ -49,8 +46,6 @@ def note(text: str) -> None:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Show one bar per task on standard error, when that is a terminal."""
-    import rich.progress as bars
-
     screen = console(stderr=True)
     tasks: dict[str, bars.TaskID] = {}
     with bars.Progress(

@@ -1,21 +1,23 @@
 """Commands that get data from a board: record and pull."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from kinemote.cli import board_options as opt
+from kinemote.cli.board_options import BoardChoice
 from kinemote.cli.options import Json
 from kinemote.cli.output import note, print_json, progress_bars
 from kinemote.support.errors import KinemoteError
 from kinemote.support.text import printable
-
-if TYPE_CHECKING:
-    from kinemote.board.choice import Choice
-    from kinemote.board.link.arming import Armed
-    from kinemote.board.link.record import Recorded
+lazy from kinemote.board.link import arming, cutting
+lazy from kinemote.board.link.arming import Armed
+lazy from kinemote.board.link.pull import pull
+lazy from kinemote.board.link.record import Recorded, record
+lazy from kinemote.board.survey import remarks
+lazy from kinemote.cli.board_views import signal_view, workout_lines
 
 app = typer.Typer()
 
@@ -28,9 +30,9 @@ _CONTENTS = {
 _RESTFUL = ("rest", "idle", "still", "sit", "stand", "lay", "lying", "none", "other")
 
 
-@app.command()
+@app.command("record")
 @opt.with_board
-def record(
+def record_command(
     *,
     label: Annotated[
         list[str], Option(help="The activity. With --gestures or --arm, a list: walk,run,rest")
@@ -61,15 +63,11 @@ def record(
         Option(help="Seconds before each timed take (20), or of stillness after a gesture (0.7)."),
     ] = None,
     rate: Annotated[int, Option(help="Samples per second.")] = 50,
-    choice: Choice,
+    choice: BoardChoice,
     port: opt.PortName = None,
     json: Json = False,
 ) -> None:
     """Record labelled motion from a board. It needs no model."""
-    from kinemote.board.link import arming, cutting
-    from kinemote.board.link.record import record
-    from kinemote.cli.board_views import signal_view
-
     opt.end_as_on_ctrl_c()
     labels, counts = label, _counts(count)
     if arm or timer or gestures:
@@ -121,8 +119,8 @@ def record(
         _ask_for_rest([*labels, *earlier], counted=any(counts))
 
 
-@app.command()
-def pull(
+@app.command("pull")
+def pull_command(
     out: Annotated[
         Path, Option("-o", "--out", metavar="DIR", help="The folder for recordings.")
     ] = _RECORDINGS,
@@ -137,9 +135,6 @@ def pull(
     json: Json = False,
 ) -> None:
     """Fetch recordings and the activity log from a board, and sum up the log."""
-    from kinemote.board.link.pull import pull
-    from kinemote.cli.board_views import workout_lines
-
     opt.end_as_on_ctrl_c()
     with progress_bars() as progress:
         pulled = pull(out, logs or out.parent / "logs", port, delete=delete, progress=progress)
@@ -199,8 +194,6 @@ def _tell_recorded(done: Recorded, labels: list[str], count: int | None, json: b
 
 
 def _tell_armed(armed: Armed, labels: list[str], pause: float, json: bool) -> None:
-    from kinemote.board.survey import remarks
-
     for remark in remarks(armed.board):
         note(remark)
     if armed.backup:

@@ -1,15 +1,12 @@
 """Printing scores for a person."""
 
-from typing import TYPE_CHECKING
-
 from kinemote.cli.count_scores import show_counts
 from kinemote.cli.event_scores import show_events
 from kinemote.cli.output import print_table, say
-
-if TYPE_CHECKING:
-    from kinemote.evaluation.metrics import Confusion
-    from kinemote.evaluation.scores import Evaluation
-    from kinemote.training.summary import TrainedModel
+lazy from kinemote.evaluation.metrics import Confusion
+lazy from kinemote.evaluation.scores import Evaluation
+lazy from kinemote.model.power import estimated_draw
+lazy from kinemote.training.summary import TrainedModel
 
 MAX_MATRIX_CLASSES = 40
 RUNNERS_UP = 6
@@ -73,8 +70,6 @@ def _show_confusion(confusion: Confusion) -> None:
 
 
 def show_training(model: TrainedModel) -> None:
-    from kinemote.model.power import estimated_draw
-
     summary = model.summary
     say(summary.method)
     show_evaluation(summary.evaluation)

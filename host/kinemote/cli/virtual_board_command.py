@@ -9,21 +9,23 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from kinemote.cli import board_options as opt
-from kinemote.cli.options import with_reading
+from kinemote.cli.board_options import BoardChoice
+from kinemote.cli.options import Reading, with_reading
 from kinemote.cli.output import note
 from kinemote.support.errors import KinemoteError
 from kinemote.support.files import write_atomically
-
-if TYPE_CHECKING:
-    from kinemote.board.choice import Choice
-    from kinemote.data import ReadOptions
-    from kinemote.simulator.panel import Panel
+lazy from kinemote.data import read_recordings
+lazy from kinemote.simulator import motion
+lazy from kinemote.simulator.bench import Bench
+lazy from kinemote.simulator.panel import Panel
+lazy from kinemote.simulator.rests import with_rests
+lazy from kinemote.simulator.virtual_board import VirtualBoard
 
 app = typer.Typer()
 
@@ -35,7 +37,7 @@ _POLL_S = 0.2
 @with_reading
 def virtual_board(
     *,
-    choice: Choice,
+    choice: BoardChoice,
     replay: Annotated[
         Path | None, Option(metavar="DATA", help="Motion to feel, in a loop. Without it, rest.")
     ] = None,
@@ -47,16 +49,9 @@ def virtual_board(
     ] = None,
     clock_error: opt.ClockError = 0,
     speed: Annotated[float, Option(min=0.1, max=1000, help="Its time against real time.")] = 1,
-    reading: ReadOptions,
+    reading: Reading,
 ) -> None:
     """Serve a simulated board (a Pico, by default) on a serial port, and print the port's name."""
-    from kinemote.data import read_recordings
-    from kinemote.simulator import motion
-    from kinemote.simulator.bench import Bench
-    from kinemote.simulator.panel import Panel
-    from kinemote.simulator.rests import with_rests
-    from kinemote.simulator.virtual_board import VirtualBoard
-
     board = choice.board(default="pico")
     if screen and not board.screen:
         raise KinemoteError(f"{board.name} has no screen. Choose a --board such as m5stickc-plus2.")

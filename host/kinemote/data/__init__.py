@@ -3,17 +3,12 @@
 Names are imported on first use, so that the commands that talk to a board do not load pandas.
 """
 
-from typing import TYPE_CHECKING
-
-from kinemote.support.lazy import lazy_names
-
-if TYPE_CHECKING:
-    from kinemote.data.dataset import Dataset, FeatureTable
-    from kinemote.data.labels.names import label_key, subject_key
-    from kinemote.data.options import ReadKeywords, ReadOptions
-    from kinemote.data.reader import read, read_recordings
-    from kinemote.data.recording import Recording, Span
-    from kinemote.data.signals.resampling import resample
+lazy from kinemote.data.dataset import Dataset, FeatureTable
+lazy from kinemote.data.labels.names import label_key, subject_key
+lazy from kinemote.data.options import ReadKeywords, ReadOptions
+lazy from kinemote.data.reader import read, read_recordings
+lazy from kinemote.data.recording import Recording, Span
+lazy from kinemote.data.signals.resampling import resample
 
 __all__ = [
     "Dataset",
@@ -28,15 +23,3 @@ __all__ = [
     "resample",
     "subject_key",
 ]
-
-__getattr__ = lazy_names(
-    __name__,
-    {
-        "dataset": ["Dataset", "FeatureTable"],
-        "labels.names": ["label_key", "subject_key"],
-        "options": ["ReadKeywords", "ReadOptions"],
-        "reader": ["read", "read_recordings"],
-        "recording": ["Recording", "Span"],
-        "signals.resampling": ["resample"],
-    },
-)

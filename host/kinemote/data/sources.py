@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 
+lazy from bs4 import UnicodeDammit
+
 from kinemote.data import limits
 from kinemote.support.errors import KinemoteError
 
@@ -59,8 +61,6 @@ class Source:
         data = data.rstrip(b"\xff").ljust(len(data), b"\0")  # Erased flash was never written.
         if data.isascii():
             return data
-        from bs4 import UnicodeDammit
-
         text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
         return (text.unicode_markup or "").encode(errors="replace")
 

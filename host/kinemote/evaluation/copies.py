@@ -12,6 +12,7 @@ from kinemote.data.dataset import Dataset, FeatureTable
 from kinemote.data.problems import counted, some
 from kinemote.data.recording import Recording, Span
 from kinemote.evaluation.landmarks import LandmarkIndex, find_landmarks, resolution, tolerance
+lazy from kinemote.evaluation.copied_rows import copied_rows
 
 _STRIDE = 32
 _MOST_ALIGNMENTS = 64  # Tried for one recording, the best attested first.
@@ -41,8 +42,6 @@ def without_copies[AnyData: Dataset | FeatureTable](
 
 
 def _without_copied_rows(table: FeatureTable, test: NDArray[np.bool_]) -> FeatureTable:
-    from kinemote.evaluation.copied_rows import copied_rows  # SciPy's trees are slow to load.
-
     originals = copied_rows(table.values, preferred=test)
     is_copy = originals != np.arange(len(originals))
     if not is_copy.any():

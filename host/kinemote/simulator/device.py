@@ -1,10 +1,9 @@
 """What a simulated board may carry besides its IMU: a screen, a power chip, a radio."""
 
 import errno
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from kinemote.simulator.bench import Bench
+lazy from kinemote.simulator.bench import Bench
 
 Reply = tuple[int, bytes]
 """A status, which is minus an errno on failure, and the bytes that were asked for."""

@@ -1,14 +1,10 @@
 """Which devices each simulated board carries."""
 
-from typing import TYPE_CHECKING
-
 from kinemote.simulator.chips.power import Axp192, Lp5562
 from kinemote.simulator.device import Device
 from kinemote.simulator.panel import Panel
 from kinemote.simulator.radio import Radio
-
-if TYPE_CHECKING:
-    from kinemote.simulator.bench import Bench
+lazy from kinemote.simulator.bench import Bench
 
 
 def fitted(bench: Bench) -> list[Device]:

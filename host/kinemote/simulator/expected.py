@@ -1,14 +1,12 @@
 """The lines that a board should print for a program's outputs, worked out on the host."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kinemote.board.firmware import windows_per_line
 from kinemote.model.prediction import UNKNOWN
 from kinemote_codegen.op import Ints
-
-if TYPE_CHECKING:
-    from kinemote.model.model import Model
+lazy from kinemote.model.model import Model
 
 KINDS = ("activity", "fault", "event", "count", "set")
 _FAULTS = {1: "stuck", 2: "saturated"}

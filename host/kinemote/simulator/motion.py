@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.interpolate import make_interp_spline
 
 from kinemote.data.recording import Recording
 from kinemote.support.errors import KinemoteError
+lazy from kinemote.data import resample
 
 Signal = NDArray[np.float64]
 Motion = Callable[[Signal], Signal]
@@ -19,8 +21,6 @@ def at_rest(times: Signal) -> Signal:
 
 def through(signal: Signal, rate_hz: float, *, loop: bool) -> Motion:
     """A smooth curve through every row of `signal`, which then repeats or stays at its end."""
-    from scipy.interpolate import make_interp_spline
-
     rows = np.pad(signal, [(0, 0), (0, 6 - signal.shape[1])])
     rows = np.pad(rows, [(0, 3), (0, 0)], "wrap" if loop else "edge")
     curve = make_interp_spline(np.arange(len(rows)), rows)
@@ -34,8 +34,6 @@ def through(signal: Signal, rate_hz: float, *, loop: bool) -> Motion:
 
 def replay(recordings: Sequence[Recording]) -> Motion:
     """The recordings one after another, in a loop."""
-    from kinemote.data import resample
-
     if not all(recording.has_gravity for recording in recordings):
         raise KinemoteError(
             "These recordings have gravity removed, and a sensor feels it. "

@@ -6,17 +6,16 @@ and whether it inverts, come from the board's description.
 
 import io
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib.image import imsave
 
 from kinemote.simulator.chips.power import Axp192, Lp5562
 from kinemote.simulator.device import Device, Spi
 from kinemote.support.boards.screens import Screen
-
-if TYPE_CHECKING:
-    from kinemote.simulator.bench import Bench
+lazy from kinemote.simulator.bench import Bench
 
 
 class _Controller(NamedTuple):
@@ -110,8 +109,6 @@ class Panel(Device):
 
     def png(self) -> bytes:
         """The picture. The corners of a round screen are transparent."""
-        from matplotlib.image import imsave
-
         picture = self.picture()
         opacity = np.full(picture.shape[:2], 255, np.uint8)
         if self.screen.round:

@@ -10,7 +10,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kinemote.simulator.device import Device, Reply
 from kinemote.simulator.radio_connection import (
@@ -20,9 +20,7 @@ from kinemote.simulator.radio_connection import (
     Irq,
     LinkSpeed,
 )
-
-if TYPE_CHECKING:
-    from kinemote.simulator.bench import Bench
+lazy from kinemote.simulator.bench import Bench
 
 _START_S = 1.0
 _IDLE_TICK_S = 0.1

@@ -5,10 +5,8 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from kinemote.simulator.radio import Radio
+lazy from kinemote.simulator.radio import Radio
 
 DEFAULT_MTU = 23
 CONTROLLER_PACKETS = 8

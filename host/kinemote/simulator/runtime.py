@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
+lazy import rattler
 
 from kinemote.support.errors import KinemoteError
 
@@ -68,7 +69,6 @@ def _conda_platform() -> str:
 
 def _install(home: Path, subdir: Any) -> None:
     """Install beside `home` and rename, so that of two racing processes one wins whole."""
-    import rattler
 
     async def fetch(prefix: Path) -> None:
         records = await rattler.solve(

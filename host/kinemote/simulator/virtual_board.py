@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+lazy import tty
 
 from kinemote.board.layout import BOARD_FILE
 from kinemote.simulator.bench import Bench, Request
@@ -125,8 +126,6 @@ class VirtualBoard(Processor):
             self.power_on(prompt=True, soft=at_prompt)
 
     def _plug_in(self) -> None:
-        import tty
-
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
         os.set_blocking(self._master, False)

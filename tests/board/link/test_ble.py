@@ -1,5 +1,6 @@
 import json
 import stat
+import subprocess
 import sys
 
 import numpy as np
@@ -135,11 +136,12 @@ def test_a_key_of_version_1_still_opens_beside_a_damaged_one():
     assert [identity.model_dump() for identity in ble_keys.known()] == [stored]
 
 
-def test_what_this_computer_lacks_is_named(cli, monkeypatch):
+def test_what_this_computer_lacks_is_named(cli):
     assert "flash --ble" in cli("monitor", "--ble", fails=True)
     ble_keys.remember(ble_keys.Identity.new(encrypted=True))
     assert "but not for Other" in cli("monitor", "--ble", "--port", "Other", fails=True)
     assert "Check that it has an adapter" in cli("monitor", "--ble", fails=True)
-    monkeypatch.delitem(sys.modules, ble.__name__)
-    monkeypatch.setitem(sys.modules, "bleak", None)
-    assert "kinemote[ble]" in cli("monitor", "--ble", fails=True)
+    without_bleak = "import sys; sys.modules['bleak'] = None; import kinemote.__main__"
+    command = [sys.executable, "-c", without_bleak, "monitor", "--ble"]
+    error = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "kinemote[ble]" in error and "Traceback" not in error

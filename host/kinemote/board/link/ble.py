@@ -9,6 +9,7 @@ from typing import Any
 
 from kinemote.board.link.ble_keys import Identity, known, virtual_radios
 from kinemote.support.errors import KinemoteError
+lazy from kinemote.board.link.ble_virtual import VirtualClient, VirtualScanner
 
 try:
     from bleak import BleakClient, BleakScanner
@@ -184,8 +185,6 @@ async def _find(candidates: dict[str, Identity]) -> tuple[Identity, Any, dict[st
     scanner_options: dict[str, Any] = {}
     client_options: dict[str, Any] = {}
     if virtual := bool(virtual_radios()):
-        from kinemote.board.link.ble_virtual import VirtualClient, VirtualScanner
-
         scanner_options, client_options = {"backend": VirtualScanner}, {"backend": VirtualClient}
     found: dict[str, Any] = {}
     strangers: set[str] = set()

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from kinemote.board.link.ports import Port, find_port
 from kinemote.board.link.protocol import Line, LineReader
 from kinemote.support.errors import KinemoteError
+lazy from kinemote.board.link.ble import BleChannel
 
 _RETRY_S = 0.2
 _IDLE_S = 3.0
@@ -69,8 +70,6 @@ class Listener:
         return Port(find_port(self._name))
 
     def _open_radio(self) -> Channel:
-        from kinemote.board.link.ble import BleChannel
-
         channel = BleChannel(self._name)
         self._name = channel.name  # Come back to this board, and no other that is in range.
         if self._samples_hz:

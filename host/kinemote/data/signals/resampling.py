@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.ndimage import map_coordinates
 
 from kinemote.data import limits
 from kinemote.data.recording import Recording, Span
@@ -49,8 +50,6 @@ def sample_at(
     signal: NDArray[np.float32], positions: NDArray[np.float64], step: float
 ) -> NDArray[np.float32]:
     """Evaluate an evenly sampled signal at fractional row `positions`, about `step` apart."""
-    from scipy.ndimage import map_coordinates
-
     taps = _low_pass(step) if step > SAME_RATE else np.ones(1)
     margin = len(taps) // 2 + _SPLINE_MARGIN
     coordinates = (positions.clip(0, len(signal) - 1) + _SPLINE_MARGIN)[None]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.ndimage import uniform_filter1d
 
 from kinemote.data import limits
 from kinemote.data.problems import BrokenClock, Counted, Note
@@ -171,8 +172,6 @@ def _fit_clock(rows: Indices, stamps: Floats, period: float, tally: Counter[str]
         return Run(rows, float(stamps[0]), _round_rate(1 / slope, count))
     steps = np.diff(stamps)
     if steps.min() < _JITTER_PERIODS * period:
-        from scipy.ndimage import uniform_filter1d
-
         tally["bursts"] += 1
         longest = float(steps.max())
         if len(ticks := np.flatnonzero(steps > longest / 2)) > 2 and np.median(steps) < slope / 2:

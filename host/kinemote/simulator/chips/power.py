@@ -1,12 +1,10 @@
 """The chips that power a board and its backlight."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from kinemote.simulator.chips.chip import bits
 from kinemote.simulator.device import Device
-
-if TYPE_CHECKING:
-    from kinemote.simulator.bench import Bench
+lazy from kinemote.simulator.bench import Bench
 
 _CHARGE_MA = (100, 190, 280, 360, 450, 550, 630, 700, 780, 880, 960, 1000, 1080, 1160, 1240, 1320)
 _LP5562_STARTUP_S = 500e-6

@@ -1,11 +1,9 @@
 """The classifiers that a model can use. Each is a module here that defines `CLASSIFIER`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from kinemote.training.classifiers.base import Classifier
-    from kinemote.training.recipe import Recipe
+lazy from kinemote.training.classifiers.base import Classifier
+lazy from kinemote.training.recipe import Recipe
 
 CLASSIFIERS = (
     "adaboost",

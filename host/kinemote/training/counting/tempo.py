@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+lazy from scipy.signal import fftconvolve, periodogram
 
 from kinemote.data import label_key
 from kinemote.data.recording import Recording
@@ -153,7 +153,7 @@ def _plain(recordings: Sequence[Recording], label: str, channels: int) -> Iterat
 
 def _is_stride(period_s: float, signal: np.ndarray, rate_hz: float) -> bool:
     """Whether the acceleration's magnitude, which rises at each step, does so twice a period."""
-    hertz, power = scipy.signal.periodogram(np.linalg.norm(signal[:, :3], axis=1), rate_hz)
+    hertz, power = periodogram(np.linalg.norm(signal[:, :3], axis=1), rate_hz)
     power[(hertz < STEPS_HZ[0]) | (hertz > STEPS_HZ[1])] = 0
     return bool(round(hertz[power.argmax()] * period_s) == 2)
 
@@ -196,7 +196,7 @@ def _counted(recordings: Sequence[Recording], label: str, channels: int) -> Iter
 def _distances(points: np.ndarray, lags: np.ndarray) -> np.ndarray:
     """The root mean square distance between points that are each of `lags` apart."""
     steps = len(points)
-    products = scipy.signal.fftconvolve(points, points[::-1], axes=0).sum(axis=1)[steps - 1 + lags]
+    products = fftconvolve(points, points[::-1], axes=0).sum(axis=1)[steps - 1 + lags]
     energy = np.concatenate([[0], np.cumsum((points**2).sum(axis=1))])
     squares = energy[steps - lags] + energy[steps] - energy[lags] - 2 * products
     return np.sqrt(squares.clip(0) / (steps - lags))

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 
 import numpy as np
-import scipy
 from scipy.ndimage import uniform_filter1d
+lazy from scipy.signal import convolve
 
 from kinemote.data.recording import Recording, Span
 from kinemote.evaluation.event_matching import TRIAL_S
@@ -60,7 +60,7 @@ def burst(recording: Recording, span: Span, trial_burst_s: float | None) -> tupl
     motion = liveliness(recording.signal[span.start : span.stop], recording.rate_hz)
     if trial_burst_s is not None:
         half = max(1, round(trial_burst_s * recording.rate_hz / 2))
-        middle = int(scipy.signal.convolve(motion**2, np.hanning(2 * half + 1), "same").argmax())
+        middle = int(convolve(motion**2, np.hanning(2 * half + 1), "same").argmax())
         first, last = max(middle - half, 0), min(middle + half, len(motion) - 1)
     else:
         total = np.cumsum((motion - NOISE_SHARE * np.quantile(motion, 0.9)).clip(1e-9))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
-import scipy
+lazy from scipy.signal import correlate, find_peaks
 
 from kinemote.data import label_key
 from kinemote.data.inputs import Names, listed, quoted
@@ -108,9 +108,9 @@ def _is_ongoing(signal: np.ndarray, rate_hz: float) -> bool:
     if min(motion[:end].mean(), motion[-end:].mean()) < END_SHARE * motion.mean():
         return False
     centred = signal[:, :3] - signal[:, :3].mean(axis=0)
-    both_ways = np.sum([scipy.signal.correlate(axis, axis) for axis in centred.T], axis=0)
+    both_ways = np.sum([correlate(axis, axis) for axis in centred.T], axis=0)
     products = both_ways[len(signal) - 1 :]
-    peaks, _ = scipy.signal.find_peaks(
+    peaks, _ = find_peaks(
         products[: len(signal) // 2], height=REPEAT * products[0], prominence=REPEAT * products[0]
     )
     return bool(peaks.size)

@@ -1,10 +1,8 @@
 """The ways of choosing features. Each is a module here that defines `SELECTOR`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from kinemote.training.selectors.base import Selector
+lazy from kinemote.training.selectors.base import Selector
 
 SELECTORS = (
     "relieff",
