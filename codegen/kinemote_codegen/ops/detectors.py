@@ -92,7 +92,11 @@ class Tone(Op):
     def run(self, signal: Ints) -> Ints:
         latest = before = np.zeros_like(signal[0])
         for step in signal:
-            latest, before = ((latest * self.cosine) >> 8) - before + step, latest
+            following = latest * self.cosine
+            following >>= 8
+            following -= before
+            following += step
+            latest, before = following, latest
         latest, before = latest >> self.shift, before >> self.shift
         power = (latest - ((before * self.cosine) >> 8)) * latest + before * before
         return power[None] + self.floor

@@ -14,7 +14,6 @@ from .discriminant import ClassMoments
 DEFAULT_FEATURES = 48
 REACH = 8.0  # which makes the overlap the Bhattacharyya coefficient
 COLUMNS_PER_STEP = 20  # of the whole covariance, that cost as much as one on its own
-CACHED_COLUMNS_PER_STEP, CACHED_BYTES = 7, 24 * 2**20  # the same, if the rows fit in the cache
 MAX_PAIRS = 64  # with more pairs of classes than this, the closest decide each step
 
 
@@ -90,8 +89,7 @@ def select_forward(
     variances = moments.within.astype(np.float32) + least
     factor = np.zeros((count, width), np.float32)  # rows of the covariance's Cholesky factor
     residuals = moments.residuals
-    columns = CACHED_COLUMNS_PER_STEP if residuals.nbytes < CACHED_BYTES else COLUMNS_PER_STEP
-    whole = moments.covariance if width <= columns * count else None
+    whole = moments.covariance if width <= COLUMNS_PER_STEP * count else None
     chosen: list[int] = []
     scores = np.zeros(width)
     for step in range(count):

@@ -15,12 +15,12 @@ class FeatureCycles:
     """Which operations each feature of a bank uses, and the cycles of each."""
 
     def __init__(self, bank: Bank) -> None:
-        numbers: dict[Op, int] = {}
-        self._used = [
-            np.array([numbers.setdefault(op, len(numbers)) for op in needed([feature.value])])
-            for feature in bank.features
-        ]
-        self._cycles = np.array([op.cycles() for op in numbers], float)
+        ops = needed(feature.value for feature in bank.features)
+        behind: dict[Op, set[int]] = {}
+        for number, op in enumerate(ops):
+            behind[op] = {number}.union(*(behind[source] for source in op.sources))
+        self._used = [np.array(sorted(behind[feature.value.op])) for feature in bank.features]
+        self._cycles = np.array([op.cycles() for op in ops], float)
         columns, ends = np.concatenate(self._used), np.cumsum([0, *map(len, self._used)])
         self._uses = sparse.csr_array((np.ones(len(columns)), columns, ends))
 
