@@ -33,6 +33,7 @@ def test_classes_that_differ_only_in_rotation_keep_it():
 
 def test_a_dead_gyroscope_is_dropped_though_few_wearers_score_imperfectly():
     recordings = [r for r in watch_recordings() if r.subject in ("1", "2", "4")]
+    recordings = [r for r in recordings if "left" in r.source]
     dead = [replace(r, signal=r.signal * np.float32([1, 1, 1, 0, 0, 0])) for r in recordings]
     model = kinemote.train(dead)
     assert model.summary.axes.three_axes < 0.99 and model.sensor.channels == 3

@@ -199,7 +199,9 @@ def _bounds(truth: Sequence[_TrueSet]) -> np.ndarray:
 
 def _overlaps(bounds: np.ndarray, start_s: float, end_s: float) -> np.ndarray:
     """The seconds that each row of (start, end) shares with this stretch."""
-    return (np.minimum(bounds[:, 1], end_s) - np.maximum(bounds[:, 0], start_s)).clip(0)
+    starts, ends = bounds[:, 0], bounds[:, 1]
+    overlaps = np.minimum(ends, end_s) - np.maximum(starts, start_s)
+    return overlaps.clip(0)
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -57,8 +57,9 @@ def evaluate(
     fitted = run.whole_files(fitted_on(model.fingerprint, found))
     if not fitted.any():
         return _scored(run)
-    items = run.labelled().cuts
-    fitted_windows = fitted[items["recording"][items["code"] >= 0]]
+    windows = run.labelled()
+    recordings = windows[windows.codes >= 0].cuts["recording"]
+    fitted_windows = fitted[recordings]
     if fitted_windows.all():
         return replace(_scored(run, _ALL_FITTED), on_training_data=True)
     if not fitted_windows.any():

@@ -74,4 +74,5 @@ def added_delay(spans: np.ndarray, raw_right: np.ndarray, right: np.ndarray) -> 
     """The median hops by which smoothing puts off a span's first right label."""
     before, after = first_right(spans, raw_right), first_right(spans, right)
     caught = np.isfinite(before) & np.isfinite(after)
-    return float(np.median(after[caught] - before[caught])) if caught.any() else 0.0
+    delays = after[caught] - before[caught]
+    return float(np.median(delays)) if delays.size else 0.0

@@ -61,7 +61,8 @@ class Augmentation:
         # A take with little room around it may still come at any time. Others stay in their room.
         spare = cuts["high"] - cuts["low"] - sensor.window
         free = (cuts["brief"] > 0) & (spare < sensor.hop)
-        earliest = np.where(free, -sensor.hop, cuts["low"] - cuts["start"])
+        to_low = cuts["low"] - cuts["start"]
+        earliest = np.where(free, -sensor.hop, to_low)
         latest = np.where(free, sensor.hop, earliest + spare.clip(0))
         middle = (sensor.window - 1) / 2
         steps = (np.arange(sensor.window) - middle) * (1 + errors(self.clock, 1)) + middle

@@ -107,7 +107,10 @@ def mark_rows(marks: list[Mark], log: Log, time: np.ndarray) -> list[TrueCount]:
     for number, (mark, rows) in enumerate(zip(marks, _rows(marks, log, time), strict=True)):
         if own and mark.stop == np.inf:
             same = [label_key(name) == label_key(mark.label) for name in own.names]
-            rows = rows[np.array([*same, False])[own.codes[rows]]] if any(same) else rows
+            if any(same):
+                codes_here = own.codes[rows]
+                is_same = np.array([*same, False])[codes_here]
+                rows = rows[is_same]
         code = names.setdefault(mark.label, len(names)) if mark.label else _UNMARKED
         codes[rows] = np.where((codes[rows] == _UNMARKED) | (codes[rows] == code), code, _CLASH)
         owners[rows] = number if mark.subject else _UNMARKED

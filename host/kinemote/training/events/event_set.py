@@ -180,7 +180,8 @@ class EventSet(RecordingSet):
         blocks = self.samples(windows, rng if self.has_few_wearers else None)
         rows = np.hstack([run_windows(values, self.bank.samples, block) for block in blocks])
         events = stream.events
-        tight = np.minimum(events["stop"], events["last"] + TAIL_S * rate)
+        tails = events["last"] + TAIL_S * rate
+        tight = np.minimum(events["stop"], tails)
         ends_s = np.where(events["trial"], events["stop"], tight) / rate
         truth = map(
             TrueEvent, events["start"] / rate, ends_s, events["code"].tolist(), ends_s, strict=True
