@@ -180,3 +180,10 @@ def test_rows_that_a_spreadsheet_saved_as_one_cell(files):
     files.write("a.csv", "".join(f'"{line}"\n' for line in lines))
     with pytest.raises(KinemoteError, match="line 2: each row is one quoted cell"):
         files.read()
+
+
+@pytest.mark.parametrize("blank", ["-", "n/a", "--", "none"])
+def test_a_row_of_units_that_gives_none_leaves_the_unit_in_the_name(files, blank):
+    units = ",".join(["s", "g", "g", "g", blank, blank, blank])
+    files.table("a.csv", f"{files.KINEMOTE}\n{units}", *files.sample())
+    files.check(files.one())

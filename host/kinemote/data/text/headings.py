@@ -55,6 +55,9 @@ TIME_UNITS = _spellings(
     }
 )
 """A file's numbers per second."""
+_NO_UNIT = {"na", "none"}
+"""What a row of units may say in place of one. A dash leaves no letters at all."""
+
 _OTHER_UNITS = {"ut", "gauss", "deg", "rad", "m", "mm", "cm", "hpa", "degc", "px"}
 
 _STATISTICS = "mean|avg|std|var|min|max|rms|median|energy|skew|kurt|peak|corr|fft|entropy|iqr|mad$"
@@ -158,13 +161,14 @@ def _words_and_unit(name: str) -> tuple[list[str], str]:
         bracket = None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bracket[1] if bracket else name)
     words = [word for part in re.split(r"[\s_./:()\[\]-]+", spaced) if (word := squash(part))]
-    if bracket:
-        unit = squash(bracket[2])
-        return words[:-1] if words[1:] and words[-1] == unit else words, unit
+    stated = squash(bracket[2]) if bracket else ""
+    if is_unit(stated):
+        return words[:-1] if words[1:] and words[-1] == stated else words, stated
+    stated = "" if stated in _NO_UNIT else stated
     for count in (3, 2, 1):
         if len(words) > count and is_unit(unit := "".join(words[-count:])) and unit != "min":
-            return words[:-count], unit
-    return words, ""
+            return words[:-count], stated or unit
+    return words, stated
 
 
 def _axis_readings(words: list[str]) -> list[tuple[str, str]]:
