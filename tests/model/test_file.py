@@ -8,12 +8,14 @@ import pytest
 import synthetic
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from training import gestures, workouts
 
 import kinemote
 from kinemote import KinemoteError
 from kinemote.model import file as model_file
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "model-v1.json"
+FIXTURES = Path(__file__).parent / "fixtures"
+VERSION_1 = FIXTURES / "model-v1.json"
 
 
 def test_a_saved_model_is_the_same_model(model, model_path):
@@ -29,6 +31,21 @@ def test_format_1_still_opens_and_gives_the_same_numbers():
     scores = model.trace((steps**2 % 4001 - 2000).astype(np.int16))[0, -3:]
     assert (model.hash, scores.tolist()) == ("01bea4f4", [855, 9, 158])
     assert kinemote.evaluate(model, [synthetic.session("z")]).streaming.accuracy > 0.95
+
+
+def test_format_2_still_opens_and_counts():
+    model = kinemote.load(FIXTURES / "model-v2-counts.json")
+    sets = kinemote.predict(model, workouts.workout("z", [("curl", 7), ("row", 12)]), sets=True)
+    assert model.hash == "6f67fdce"
+    assert [(row.label, row.count) for row in sets] == [("curl", 7), ("row", 12)]
+
+
+def test_format_2_still_opens_and_fires():
+    model = kinemote.load(FIXTURES / "model-v2-events.json")
+    events = kinemote.predict(model, gestures.stream(["loop", "flick", "swipe"]), events=True)
+    assert model.hash == "d22eaeb5"
+    assert [row.label for row in events] == ["loop", "flick", "swipe"]
+    assert [row.time_s for row in events] == pytest.approx([5.44, 8.64, 11.84])
 
 
 def test_a_reformatted_file_is_the_same_model(tmp_path):
