@@ -187,3 +187,11 @@ def test_a_row_of_units_that_gives_none_leaves_the_unit_in_the_name(files, blank
     units = ",".join(["s", "g", "g", "g", blank, blank, blank])
     files.table("a.csv", f"{files.KINEMOTE}\n{units}", *files.sample())
     files.check(files.one())
+
+
+def test_a_bracket_may_repeat_the_names_last_word(files):
+    time, motion = files.sample()
+    names = ",".join(f"{axis}_lsb (LSB)" for axis in ("ax", "ay", "az", "gx", "gy", "gz"))
+    counts = np.rint(motion * np.repeat([4096, 131], 3))
+    files.table("a.csv", f"time_s,{names}", time, counts)
+    files.check(files.one(accel_unit="4096", gyro_unit="131"), error=0.01)

@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+lazy from kinemote.data.text.cells import MISSING
+
 STANDARD_GRAVITY = 9.80665
 RADIAN = math.pi / 180
 SENSOR_WORDS = re.compile(
@@ -55,9 +57,6 @@ TIME_UNITS = _spellings(
     }
 )
 """A file's numbers per second."""
-_NO_UNIT = {"na", "none"}
-"""What a row of units may say in place of one. A dash leaves no letters at all."""
-
 _OTHER_UNITS = {"ut", "gauss", "deg", "rad", "m", "mm", "cm", "hpa", "degc", "px"}
 
 _STATISTICS = "mean|avg|std|var|min|max|rms|median|energy|skew|kurt|peak|corr|fft|entropy|iqr|mad$"
@@ -161,10 +160,13 @@ def _words_and_unit(name: str) -> tuple[list[str], str]:
         bracket = None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bracket[1] if bracket else name)
     words = [word for part in re.split(r"[\s_./:()\[\]-]+", spaced) if (word := squash(part))]
-    stated = squash(bracket[2]) if bracket else ""
-    if is_unit(stated):
-        return words[:-1] if words[1:] and words[-1] == stated else words, stated
-    stated = "" if stated in _NO_UNIT else stated
+    # A row of units may say that a column has none.
+    stated = squash(bracket[2]) if bracket and not MISSING.fullmatch(bracket[2].strip()) else ""
+    if words[1:] and words[-1] == stated:
+        return words[:-1], stated
+    # In `x_g (raw)` the last word is the sensor, and not a unit.
+    if is_unit(stated) or (stated and words and sensor_named(words[-1])):
+        return words, stated
     for count in (3, 2, 1):
         if len(words) > count and is_unit(unit := "".join(words[-count:])) and unit != "min":
             return words[:-count], stated or unit
